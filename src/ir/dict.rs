@@ -1,0 +1,90 @@
+//! Dictionaries of attributes.
+
+use std::fmt;
+
+use internment::Intern;
+use itertools::Itertools;
+
+use super::{Attr, AttrKind, Name, SymbolName};
+
+/// An interned dictionary, sorted by key. The default is empty.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Dict(Option<Intern<Vec<(Name, Attr)>>>);
+
+impl Dict {
+    /// Interns `entries`, which it sorts. Of entries with one key, the last counts.
+    pub(crate) fn from_entries(entries: &mut Vec<(Name, Attr)>) -> Self {
+        if entries.len() > 1 {
+            entries.reverse();
+            entries.sort_by_key(|(key, _)| *key);
+            entries.dedup_by_key(|(key, _)| *key);
+        }
+        Self((!entries.is_empty()).then(|| Intern::from_ref(entries.as_slice())))
+    }
+
+    /// The entries, in order.
+    pub fn entries(self) -> &'static [(Name, Attr)] {
+        self.0.map_or(&[], |entries| entries.as_ref())
+    }
+
+    /// Whether there are no entries.
+    pub fn is_empty(self) -> bool {
+        self.0.is_none()
+    }
+
+    /// The value under `key`.
+    pub fn get(self, key: &str) -> Option<Attr> {
+        self.entries().iter().find(|(name, _)| *name == key).map(|(_, value)| *value)
+    }
+
+    /// Like [`Self::get`], without comparing text.
+    pub(crate) fn find(self, key: Name) -> Option<Attr> {
+        self.entries().iter().find(|(name, _)| *name == key).map(|(_, value)| *value)
+    }
+
+    /// Whether `key` is present.
+    pub fn has(self, key: &str) -> bool {
+        self.get(key).is_some()
+    }
+
+    /// This dictionary with `key` set.
+    pub fn with(self, key: &str, value: Attr) -> Self {
+        self.entries().iter().copied().chain([(Name::new(key), value)]).collect()
+    }
+
+    /// This dictionary without `key`.
+    pub fn without(self, key: &str) -> Self {
+        self.filter(|name| name != key)
+    }
+
+    /// The entries whose keys pass `keep`.
+    pub fn filter(self, mut keep: impl FnMut(Name) -> bool) -> Self {
+        self.entries().iter().copied().filter(|(name, _)| keep(*name)).collect()
+    }
+
+    pub(super) fn address(self) -> u64 {
+        self.0.map_or(0, |entries| std::ptr::from_ref::<Vec<_>>(entries.as_ref()) as u64)
+    }
+}
+
+impl<K: Into<Name>> FromIterator<(K, Attr)> for Dict {
+    fn from_iter<I: IntoIterator<Item = (K, Attr)>>(entries: I) -> Self {
+        Self::from_entries(&mut entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+}
+
+impl fmt::Display for Dict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entries = self.entries().iter().format_with(", ", |(key, value), emit| match value.kind() {
+            AttrKind::Unit => emit(&SymbolName(key)),
+            _ => emit(&format_args!("{} = {value}", SymbolName(key))),
+        });
+        write!(f, "{{{entries}}}")
+    }
+}
+
+impl fmt::Debug for Dict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,71 @@
+//! A whole program, with the text that it came from.
+
+use std::sync::Arc;
+
+use super::layout::Layout;
+use super::{Name, Op, Value};
+use crate::source::{Diagnostic, Excerpt, Source, Span};
+
+/// An MLIR file, or one part of a split file. Cloning copies the ops and shares the text.
+#[derive(Clone, Debug)]
+pub struct Module {
+    /// A `builtin.module` that is not written, around the file's top-level ops.
+    pub(crate) root: Op,
+    pub(crate) source: Arc<Source>,
+    pub(crate) layout: Arc<Layout>,
+    /// Entries of `dialect_resources` that the writer leaves out.
+    pub(crate) dropped_resources: Vec<Name>,
+}
+
+impl Module {
+    fn is_explicit(&self) -> bool {
+        self.root.body().is_some_and(|body| matches!(&body.ops[..], [only] if only.is("builtin.module")))
+    }
+
+    /// The module op that passes run on: the file's only op if that is a module, or else one around all its ops.
+    pub fn top(&self) -> &Op {
+        if self.is_explicit() { &self.root.regions[0].blocks[0].ops[0] } else { &self.root }
+    }
+
+    /// Like [`Self::top`], to be edited.
+    pub fn top_mut(&mut self) -> &mut Op {
+        if self.is_explicit() { &mut self.root.regions[0].blocks[0].ops[0] } else { &mut self.root }
+    }
+
+    /// The ops directly in [`Self::top`].
+    pub fn ops(&self) -> &[Op] {
+        self.top().body().map_or(&[], |body| &body.ops)
+    }
+
+    /// Like [`Self::ops`], to be edited.
+    pub fn ops_mut(&mut self) -> &mut Vec<Op> {
+        let blocks = &mut self.top_mut().regions[0].blocks;
+        if blocks.is_empty() {
+            blocks.push(Default::default());
+        }
+        &mut blocks[0].ops
+    }
+
+    /// The text that the module was read from.
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    /// Where `op` stands in the text. An op that stands nowhere is placed at the start.
+    pub fn place(&self, op: &Op) -> Excerpt {
+        let start = self.layout.span.start;
+        self.source.excerpt(op.span().unwrap_or(Span { start, end: start }))
+    }
+
+    /// An error that points at `op`.
+    pub fn error(&self, op: &Op, message: impl Into<String>) -> Diagnostic {
+        self.place(op).error(message)
+    }
+
+    /// The name that the text gives `value`, such as `%x` or `%0#1`.
+    pub fn value_name(&self, value: Value) -> Option<String> {
+        let name = self.layout.names.get(usize::try_from(value.id).ok()?)?;
+        let base = &self.source.text()[name.span.range()];
+        Some(name.position.map_or_else(|| base.to_owned(), |position| format!("{base}#{position}")))
+    }
+}

@@ -1,0 +1,135 @@
+//! Interned words, and how MLIR quotes them.
+
+use std::fmt::{self, Write};
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+
+use internment::Intern;
+
+/// An interned string: the name of an op, an attribute, a symbol or a block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(Intern<String>);
+
+impl Name {
+    /// Interns `text`.
+    pub fn new(text: &str) -> Self {
+        Self(Intern::from_ref(text))
+    }
+
+    /// The text.
+    pub fn as_str(self) -> &'static str {
+        self.0.as_ref()
+    }
+
+    pub(super) fn address(self) -> u64 {
+        std::ptr::from_ref::<String>(self.0.as_ref()) as u64
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl PartialEq<&str> for Name {
+    fn eq(&self, other: &&str) -> bool {
+        self.as_str() == *other
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self)
+    }
+}
+
+/// Whether `byte` may continue a bare identifier.
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
+}
+
+/// Displays bytes as an MLIR string literal.
+pub(crate) struct Quoted<'a>(pub &'a [u8]);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for &byte in self.0 {
+            match byte {
+                b'\\' => f.write_str("\\\\")?,
+                b' '..=b'~' if byte != b'"' => f.write_char(byte.into())?,
+                _ => write!(f, "\\{byte:02X}")?,
+            }
+        }
+        f.write_char('"')
+    }
+}
+
+/// Displays a symbol or dictionary key: bare if it is an identifier, otherwise quoted.
+pub(crate) struct SymbolName<'a>(pub &'a str);
+
+impl fmt::Display for SymbolName<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let starts_well = self.0.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+        if starts_well && self.0.bytes().all(is_word_byte) {
+            f.write_str(self.0)
+        } else {
+            Quoted(self.0.as_bytes()).fmt(f)
+        }
+    }
+}
+
+/// The text of a type or attribute that eqopt does not look into. Spacing does not count in comparisons.
+#[derive(Clone, Debug)]
+pub struct Spelling(pub(crate) Box<str>);
+
+impl Spelling {
+    /// The bytes, less the spaces that are outside strings and do not separate two words.
+    fn significant(&self) -> impl Iterator<Item = u8> {
+        let bytes = self.0.as_bytes();
+        let (mut quoted, mut escaped) = (false, false);
+        bytes.iter().enumerate().filter_map(move |(at, &byte)| {
+            quoted ^= byte == b'"' && !escaped;
+            escaped = byte == b'\\' && !escaped;
+            let is_word = |at: usize| bytes.get(at).is_some_and(|&byte| is_word_byte(byte));
+            (byte != b' ' || quoted || (is_word(at.wrapping_sub(1)) && is_word(at + 1))).then_some(byte)
+        })
+    }
+}
+
+impl Deref for Spelling {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl PartialEq for Spelling {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.significant().eq(other.significant())
+    }
+}
+
+impl Eq for Spelling {}
+
+impl Hash for Spelling {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.significant().for_each(|byte| state.write_u8(byte));
+    }
+}

@@ -1,0 +1,89 @@
+//! The symbols that ops define and mention.
+
+use super::{Attr, AttrKind, Dict, Name, Op, Spelling, SymbolName, is_word_byte};
+
+impl Op {
+    /// The symbol that the op defines. For an opaque op this is a guess: the symbol just after its name.
+    pub fn symbol(&self) -> Option<Name> {
+        self.get("sym_name")?.as_str().map(Name::new)
+    }
+
+    /// Whether the op's symbol is visible outside its module.
+    pub fn is_public(&self) -> bool {
+        self.get("sym_visibility").is_none_or(|visibility| visibility.as_str() == Some("public"))
+    }
+
+    /// Visits the root of each symbol reference in this op's attributes, but not in its regions.
+    pub fn visit_symbols(&self, visit: &mut impl FnMut(Name)) {
+        let mut rename = |name| {
+            visit(name);
+            None
+        };
+        renamed_dict(self.props, &mut rename);
+        renamed_dict(self.attrs, &mut rename);
+    }
+
+    /// Replaces the root of each symbol reference for which `rename` gives a name, but not in the op's regions.
+    pub fn rename_symbols(&mut self, rename: &mut impl FnMut(Name) -> Option<Name>) {
+        self.set_props(renamed_dict(self.props, rename).unwrap_or(self.props));
+        self.set_attrs(renamed_dict(self.attrs, rename).unwrap_or(self.attrs));
+    }
+}
+
+/// The items with `change` applied, or `None` if it changes none.
+fn changed<T: Copy>(items: &[T], mut change: impl FnMut(T) -> Option<T>) -> Option<Vec<T>> {
+    let mut copy: Option<Vec<T>> = None;
+    for (index, &item) in items.iter().enumerate() {
+        if let Some(new) = change(item) {
+            copy.get_or_insert_with(|| items.to_vec())[index] = new;
+        }
+    }
+    copy
+}
+
+fn renamed_dict(dict: Dict, rename: &mut impl FnMut(Name) -> Option<Name>) -> Option<Dict> {
+    changed(dict.entries(), |(key, value)| Some((key, renamed(value, rename)?))).map(Dict::from_iter)
+}
+
+fn renamed(attr: Attr, rename: &mut impl FnMut(Name) -> Option<Name>) -> Option<Attr> {
+    Some(Attr::new(match attr.kind() {
+        AttrKind::Symbol(path) => AttrKind::Symbol([&[rename(path[0])?], &path[1..]].concat()),
+        AttrKind::Array(items) => AttrKind::Array(changed(items, |item| renamed(item, rename))?),
+        AttrKind::Dict(dict) => AttrKind::Dict(renamed_dict(*dict, rename)?),
+        AttrKind::Other(text, ty) if text.contains('@') => {
+            AttrKind::Other(Spelling(renamed_text(text, rename)?.into()), *ty)
+        }
+        _ => return None,
+    }))
+}
+
+/// Renames the references in the body of a dialect's attribute, such as `#hal.device.affinity<@device>`.
+fn renamed_text(text: &str, rename: &mut impl FnMut(Name) -> Option<Name>) -> Option<String> {
+    let bytes = text.as_bytes();
+    let string_end = |mut at: usize| {
+        while at < bytes.len() && bytes[at] != b'"' {
+            at += if bytes[at] == b'\\' { 2 } else { 1 };
+        }
+        (at + 1).min(bytes.len())
+    };
+    let (mut out, mut copied, mut at) = (String::new(), 0, 0);
+    while at < bytes.len() {
+        at += 1;
+        match bytes[at - 1] {
+            b'"' => at = string_end(at),
+            b'@' if !text[..at].ends_with("::@") => {
+                let start = at;
+                at = match bytes.get(at) {
+                    Some(b'"') => string_end(at + 1),
+                    _ => at + bytes[at..].iter().take_while(|&&byte| is_word_byte(byte)).count(),
+                };
+                if let Some(new) = rename(Name::new(text[start..at].trim_matches('"'))) {
+                    out += &format!("{}{}", &text[copied..start], SymbolName(&new));
+                    copied = at;
+                }
+            }
+            _ => {}
+        }
+    }
+    (copied > 0).then(|| out + &text[copied..])
+}

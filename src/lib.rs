@@ -1,0 +1,4 @@
+//! A rewrite engine for MLIR.
+
+pub mod ir;
+pub mod source;
