@@ -1,4 +1,5 @@
 //! A rewrite engine for MLIR.
 
+pub mod eval;
 pub mod ir;
 pub mod source;
