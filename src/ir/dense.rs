@@ -58,6 +58,11 @@ impl Elements {
         self.stride * self.parts
     }
 
+    /// Whether each element is two numbers.
+    pub fn is_complex(&self) -> bool {
+        self.parts == 2
+    }
+
     /// The type of one number.
     pub fn number_type(&self) -> Type {
         self.number

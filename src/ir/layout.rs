@@ -101,4 +101,6 @@ pub(crate) struct Layout {
     /// Alias definitions and metadata sections, each with the blank space before it.
     pub directives: Vec<Span>,
     pub resources: Vec<ResourceEntry>,
+    /// For each op that releases spell differently, whether the text puts its properties in `<…>`.
+    pub angled_props: HashMap<Name, bool>,
 }

@@ -62,8 +62,18 @@ pub(crate) fn read(source: &Arc<Source>) -> Result<Vec<Sexp>> {
     }
     match open.last() {
         Some(&(start, _)) => Err(place(start, start + 1).error("this `(` is never closed")),
-        None => Ok(items),
+        None => without_version(items),
     }
+}
+
+/// Checks and removes a leading `(version N)`. A file without one is of version 1.
+fn without_version(mut forms: Vec<Sexp>) -> Result<Vec<Sexp>> {
+    match forms.first().and_then(Sexp::call) {
+        Some(("version", [number])) if number.word() == Some("1") => _ = forms.remove(0),
+        Some(("version", _)) => return Err(forms[0].error("this eqopt reads only files of `(version 1)`")),
+        _ => {}
+    }
+    Ok(forms)
 }
 
 fn word_end(bytes: &[u8], start: usize) -> usize {

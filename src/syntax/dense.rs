@@ -1,0 +1,77 @@
+//! Reading `dense<…>`.
+
+use super::{Cursor, Fault, Parsed};
+use crate::ir::{Attr, AttrKind, Elements, Type};
+use crate::source::Span;
+
+impl Cursor<'_> {
+    pub(super) fn dense(&mut self) -> Parsed<Attr> {
+        let (start, opening) = (self.at, self.mark());
+        self.word()?;
+        if !self.sees("<") {
+            return Err(self.expected("`<`"));
+        }
+        // The type comes last, and says how to read the elements.
+        let body = self.mark();
+        let is_string = self.look_ahead(|ahead| ahead.eat("<") && ahead.sees("\""));
+        let mut hex = None;
+        if is_string {
+            self.expect("<")?;
+            let quote = self.at;
+            hex = self.raw_string()?.starts_with("0x").then(|| Span::new(quote + 3, self.last_end - 1));
+            self.expect(">")?;
+        } else {
+            self.bracketed(|_| {})?;
+        }
+        self.expect(":")?;
+        let ty = self.ty()?;
+        let (end, whole) = (self.mark(), self.span_from(start));
+        let attr = match (hex, Elements::new(ty).filter(|_| ty.shaped().is_some() && ty.element_count().is_some())) {
+            (Some(digits), _) => return Ok(Attr::from_hex(self.source.excerpt(digits), ty)),
+            (None, Some(elements)) if !is_string => {
+                self.reset(body);
+                self.listed_elements(elements, ty, whole)?
+            }
+            _ => {
+                self.reset(opening);
+                Attr::new(AttrKind::Other(self.spelling()?, Some(ty)))
+            }
+        };
+        self.reset(end);
+        Ok(attr)
+    }
+
+    fn listed_elements(&mut self, mut elements: Elements, ty: Type, whole: Span) -> Parsed<Attr> {
+        self.expect("<")?;
+        let fits = match self.peek() {
+            b'>' => ty.element_count() == Some(0),
+            b'[' => self.element_rows(&mut elements, ty.shape().unwrap_or_default())?,
+            _ => self.element_rows(&mut elements, &[])?,
+        };
+        if !fits || !self.sees(">") {
+            return Err(Fault::fatal(whole, format!("these elements do not have the shape of {ty}")));
+        }
+        Ok(elements.into_attr(ty))
+    }
+
+    /// Reads nested lists of elements, and says whether they have this shape.
+    fn element_rows(&mut self, elements: &mut Elements, shape: &[i64]) -> Parsed<bool> {
+        let Some((&size, inner)) = shape.split_first() else {
+            if self.sees("[") {
+                return Ok(false);
+            }
+            let is_pair = elements.is_complex();
+            let mut number = |cursor: &mut Self| Ok(elements.push(cursor.literal()?.bits(elements.number_type())?));
+            return if is_pair { Ok(self.list("(", ")", number)?.len() == 2) } else { number(self).map(|()| true) };
+        };
+        if !self.sees("[") {
+            return Ok(false);
+        }
+        let mut fits = true;
+        let rows = self.list("[", "]", |cursor| {
+            fits &= cursor.nested(|cursor| cursor.element_rows(elements, inner))?;
+            if fits { Ok(()) } else { Err(cursor.expected("elements in the shape of their type")) }
+        });
+        if fits { Ok(rows?.len() as i64 == size) } else { Ok(false) }
+    }
+}

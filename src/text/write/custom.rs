@@ -1,0 +1,248 @@
+//! Printing an op by the format in its description.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::Printer;
+use super::function::SIGNATURE_PROPS;
+use crate::dialect::{Element, Hook, Kind, OpDef, Target};
+use crate::ir::{Attr, Dict, Name, Op, Region, SymbolName, Value};
+
+/// An op being printed, and where its text has got to.
+pub(super) struct Subject<'a> {
+    pub op: &'a Op,
+    pub def: &'a OpDef,
+    /// The next piece may have a space before it.
+    spaced: bool,
+    after_punctuation: bool,
+}
+
+impl<'a> Subject<'a> {
+    fn part<T>(all: &'a [T], ranges: Option<impl AsRef<[std::ops::Range<usize>]>>, group: usize) -> &'a [T] {
+        ranges.map_or(&[], |ranges| &all[ranges.as_ref()[group].clone()])
+    }
+
+    pub fn operands(&self, group: usize) -> &'a [Value] {
+        Self::part(self.op.operands(), self.def.operand_ranges(self.op.operands().len(), self.op.props()), group)
+    }
+
+    pub fn values(&self, target: Target) -> &'a [Value] {
+        match target {
+            Target::Operands(group) => self.operands(group),
+            Target::Results(group) => {
+                Self::part(self.op.results(), self.def.result_ranges(self.op.results().len()), group)
+            }
+            Target::AllOperands => self.op.operands(),
+            Target::AllResults => self.op.results(),
+        }
+    }
+
+    fn regions(&self, group: usize) -> &'a [Region] {
+        Self::part(self.op.regions(), self.def.region_ranges(self.op.regions().len()), group)
+    }
+
+    fn successors(&self, group: usize) -> &'a [Name] {
+        Self::part(self.op.successors(), self.def.successor_ranges(self.op.successors().len()), group)
+    }
+
+    pub fn attribute(&self, index: usize) -> Option<Attr> {
+        self.op.props().find(self.def.attributes[index].name)
+    }
+
+    fn has_piece(&self, mut is_it: impl FnMut(&Element) -> bool) -> bool {
+        let mut found = false;
+        self.def
+            .syntax
+            .iter()
+            .flat_map(|syntax| syntax.iter())
+            .for_each(|element| element.visit(&mut |piece| found |= is_it(piece)));
+        found
+    }
+
+    /// The properties that no piece of the format writes, as a dictionary spells them.
+    fn leftover_props(&self) -> Dict {
+        let is_written = |key: Name| {
+            key == Op::SEGMENTS
+                || self.has_piece(|piece| match piece {
+                    Element::Attribute(index) => self.def.attributes[*index].name == key,
+                    Element::Custom(Hook::Function, _) => SIGNATURE_PROPS.contains(&key.as_str()),
+                    _ => false,
+                })
+        };
+        let spelled = |&(key, plain): &(Name, Attr)| match self.def.attribute(key) {
+            Some(attribute) if attribute.quoted => (key, quoted(plain)),
+            attribute => (key, attribute.and_then(|attribute| attribute.kind.encode(plain)).unwrap_or(plain)),
+        };
+        self.op.props().entries().iter().filter(|(key, _)| !is_written(*key)).map(spelled).collect()
+    }
+}
+
+fn quoted(plain: Attr) -> Attr {
+    match plain.as_array() {
+        Some(items) => Attr::array(items.iter().map(|&item| quoted(item))),
+        None => plain.as_str().map_or(plain, Attr::string),
+    }
+}
+
+/// Displays a plain attribute as a custom form writes it.
+fn spelled(kind: &Kind, plain: Attr) -> impl fmt::Display {
+    fmt::from_fn(move |f| match (kind, plain.as_str(), plain.as_array()) {
+        (Kind::Word(_), Some(word), _) => f.write_str(word),
+        (Kind::SymbolName, Some(name), _) => write!(f, "@{}", SymbolName(name)),
+        (Kind::Flags(..), ..) => f.write_str(&kind.flag_words(plain).unwrap_or_default()),
+        (Kind::List(item), _, Some(items)) => {
+            write!(f, "[{}]", items.iter().map(|&one| spelled(item, one).to_string()).format(", "))
+        }
+        (Kind::Int(_), ..) => write!(f, "{}", plain.literal()),
+        _ => write!(f, "{plain}"),
+    })
+}
+
+impl<'a> Printer<'a> {
+    /// Whether the format can say all that the op holds, in a way that the reader of the input accepts.
+    pub(super) fn can_print_custom(&self, op: &'a Op, def: &'a OpDef) -> bool {
+        let subject = Subject { op, def, spaced: true, after_punctuation: false };
+        let is_declared = |(key, _): &(Name, Attr)| *key == Op::SEGMENTS || def.attribute(*key).is_some();
+        let has_dict = || {
+            subject.has_piece(|piece| {
+                matches!(piece, Element::AttrDict { .. } | Element::Custom(Hook::Function | Hook::StablehloReduce, _))
+            })
+        };
+        def.syntax.is_some()
+            && op.props().entries().iter().all(is_declared)
+            && (op.attrs().is_empty() && subject.leftover_props().is_empty() || has_dict())
+            && !subject.has_piece(|piece| match piece {
+                Element::Custom(hook, arguments) => !self.can_print_hook(&subject, *hook, arguments),
+                Element::PropDict { angled: true } => {
+                    !self.layout.angled_props.contains_key(&def.name) && !subject.leftover_props().is_empty()
+                }
+                _ => false,
+            })
+    }
+
+    pub(super) fn may_omit_dialect(&self, op: &Op) -> bool {
+        self.in_func && op.name().starts_with("func.") && !op.is("func.func")
+            || op.name() == "builtin.func"
+            || self.dialects.is_bare(op.name())
+    }
+
+    pub(super) fn custom_op(&mut self, op: &'a Op, def: &'a OpDef) {
+        let name = op.name().as_str();
+        self.out.text(name.split_once('.').filter(|_| self.may_omit_dialect(op)).map_or(name, |(_, short)| short));
+        self.elements(
+            &mut Subject { op, def, spaced: true, after_punctuation: false },
+            def.syntax.as_deref().unwrap_or_default(),
+        );
+    }
+
+    /// Starts a piece that is not a literal.
+    pub(super) fn space(&mut self, subject: &mut Subject) {
+        self.out.text(if subject.spaced { " " } else { "" });
+        (subject.spaced, subject.after_punctuation) = (true, false);
+    }
+
+    fn literal(&mut self, subject: &mut Subject, token: &str) {
+        let hugs = token.len() == 1 && if subject.after_punctuation { ">)}]," } else { "<>(){}[]," }.contains(token);
+        subject.spaced &= !hugs;
+        self.space(subject);
+        self.out.text(token);
+        subject.spaced = !matches!(token, "<" | "(" | "{" | "[");
+        subject.after_punctuation = !token.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    }
+
+    /// What the `attr-dict` of the op's format holds.
+    pub(super) fn attr_dict(&self, subject: &Subject) -> Dict {
+        let is_apart = subject.has_piece(|piece| match piece {
+            Element::PropDict { angled } => !angled || self.layout.angled_props.get(&subject.def.name) == Some(&true),
+            _ => false,
+        });
+        let props = if is_apart { Dict::default() } else { subject.leftover_props() };
+        props.entries().iter().chain(subject.op.attrs().entries()).copied().collect()
+    }
+
+    fn has_content(&self, subject: &Subject, element: &Element) -> bool {
+        match element {
+            Element::Operands(group) => !subject.operands(*group).is_empty(),
+            Element::Attribute(index) => subject.attribute(*index).is_some(),
+            Element::Regions(group) => subject.regions(*group).iter().any(|region| !region.blocks.is_empty()),
+            Element::Successors(group) => !subject.successors(*group).is_empty(),
+            Element::Types(target) => !subject.values(*target).is_empty(),
+            Element::AttrDict { .. } => !self.attr_dict(subject).is_empty(),
+            Element::PropDict { angled } => {
+                !subject.leftover_props().is_empty()
+                    && (!angled || self.layout.angled_props.get(&subject.def.name) == Some(&true))
+            }
+            _ => true,
+        }
+    }
+
+    fn elements(&mut self, subject: &mut Subject<'a>, elements: &[Element]) {
+        for (position, element) in elements.iter().enumerate() {
+            match element {
+                Element::Literal(token) => self.literal(subject, token),
+                Element::Space(wanted) => {
+                    self.out.text(if *wanted { " " } else { "" });
+                    subject.spaced = false;
+                }
+                Element::Optional { items, anchor } if self.has_content(subject, &items[*anchor]) => {
+                    self.elements(subject, items)
+                }
+                Element::Optional { .. } => {}
+                Element::Attribute(index) => {
+                    let attribute = &subject.def.attributes[*index];
+                    let plain = subject.attribute(*index).or(attribute.implied());
+                    if let Some(plain) = plain.filter(|_| !matches!(attribute.kind, Kind::Unit | Kind::Flag)) {
+                        self.space(subject);
+                        write!(self.out, "{}", spelled(&attribute.kind, plain));
+                    }
+                }
+                Element::Custom(hook, arguments) => self.hook(subject, *hook, arguments),
+                _ if self.has_content(subject, element) => {
+                    self.space(subject);
+                    let after_arrow =
+                        position > 0 && matches!(&elements[position - 1], Element::Literal(token) if &**token == "->");
+                    self.piece(subject, element, after_arrow);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn piece(&mut self, subject: &Subject<'a>, element: &Element, after_arrow: bool) {
+        match *element {
+            Element::Operands(group) => self.values("", subject.operands(group), ""),
+            Element::Types(target) => {
+                let values = subject.values(target);
+                let (open, close) = if after_arrow && (values.len() > 1 || values[0].ty.signature().is_some()) {
+                    ("(", ")")
+                } else {
+                    ("", "")
+                };
+                self.types_of(open, values, close);
+            }
+            Element::FunctionalType(inputs, results) => {
+                self.functional_type(subject.values(inputs), subject.values(results))
+            }
+            Element::Successors(group) => {
+                self.list("", subject.successors(group), "", |printer, label| write!(printer.out, "^{label}"))
+            }
+            Element::Regions(group) => self.list("", subject.regions(group), "", |printer, region| {
+                printer.region_of(
+                    subject.op,
+                    region,
+                    None,
+                    region.blocks.first().is_some_and(|entry| !entry.args.is_empty()),
+                );
+            }),
+            Element::AttrDict { keyword } => {
+                self.dict(if keyword { "attributes " } else { "" }, self.attr_dict(subject))
+            }
+            Element::PropDict { angled } => {
+                let text = subject.leftover_props().to_string();
+                if angled { write!(self.out, "<{}>", &text[1..text.len() - 1]) } else { self.out.text(&text) }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The stream being written: copied text, less its comments, and printed text.
+
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+
+use crate::ir::layout::Layout;
+use crate::source::Span;
+
+pub(super) struct Output<'a> {
+    sink: BufWriter<&'a mut dyn Write>,
+    /// The first error. Nothing is written after it.
+    status: io::Result<()>,
+    source: &'a str,
+    comments: &'a [Span],
+    keep_comments: bool,
+    /// Text to copy. Adjacent pieces join, so an untouched module is one write.
+    pending: Span,
+    /// How far the source has been copied or passed over.
+    reached: u32,
+    last_byte: Option<u8>,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(source: &'a str, layout: &'a Layout, keep_comments: bool, sink: &'a mut dyn Write) -> Self {
+        let (sink, reached) = (BufWriter::with_capacity(1 << 16, sink), layout.span.start);
+        let pending = Span { start: reached, end: reached };
+        Self {
+            sink,
+            status: Ok(()),
+            source,
+            comments: &layout.comments,
+            keep_comments,
+            pending,
+            reached,
+            last_byte: None,
+        }
+    }
+
+    pub fn is_empty(&mut self) -> bool {
+        self.flush_pending();
+        self.last_byte.is_none()
+    }
+
+    #[inline]
+    pub fn copy(&mut self, span: Span) {
+        if span.start != self.pending.end {
+            self.flush_pending();
+            self.pending.start = span.start;
+        }
+        self.pending.end = span.end;
+    }
+
+    /// Notes that the source up to `end` has been written in another way.
+    pub fn skip_to(&mut self, end: u32) {
+        self.reached = self.reached.max(end);
+    }
+
+    /// Writes the comments that stood ahead of removed ops, from the text last copied up to `end`.
+    #[inline]
+    pub fn catch_up(&mut self, end: u32) {
+        if !self.keep_comments || end == self.pending.end {
+            return;
+        }
+        self.flush_pending();
+        for comment in self.comments_in(Span { start: self.reached.min(end), end }) {
+            let line = self.source[..comment.start as usize].trim_end_matches([' ', '\t']).len();
+            write!(self, "\n{}", &self.source[line..comment.end as usize]);
+            if !self.source[end as usize..].starts_with('\n') {
+                self.text("\n");
+            }
+        }
+        self.skip_to(end);
+    }
+
+    fn comments_in(&self, span: Span) -> &'a [Span] {
+        let before = |at| self.comments.partition_point(|comment| comment.start < at);
+        &self.comments[before(span.start)..before(span.end)]
+    }
+
+    #[inline]
+    pub fn text(&mut self, text: &str) {
+        self.flush_pending();
+        self.raw(text);
+    }
+
+    /// Lets `write!` print here.
+    pub fn write_fmt(&mut self, arguments: fmt::Arguments) {
+        struct Adapter<'a, 'b>(&'a mut Output<'b>);
+        impl fmt::Write for Adapter<'_, '_> {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                Ok(self.0.text(text))
+            }
+        }
+        fmt::write(&mut Adapter(self), arguments).expect("neither the adapter nor what it prints can fail");
+    }
+
+    #[inline]
+    fn raw(&mut self, text: &str) {
+        if let (Some(&last), Ok(())) = (text.as_bytes().last(), &self.status) {
+            self.last_byte = Some(last);
+            self.status = self.sink.write_all(text.as_bytes());
+        }
+    }
+
+    #[inline]
+    fn flush_pending(&mut self) {
+        let span = self.pending;
+        if span.start == span.end {
+            return;
+        }
+        self.pending.start = span.end;
+        self.skip_to(span.end);
+        let mut from = span.start as usize;
+        for comment in if self.keep_comments { &[] } else { self.comments_in(span) } {
+            let before = self.source[from..comment.start as usize].trim_end_matches([' ', '\t']);
+            self.raw(before.strip_suffix('\n').unwrap_or(before));
+            // A comment on a line of its own takes one line break with it: at the very start, the one after it.
+            from = (comment.end + u32::from(self.last_byte.is_none() && before.is_empty())).min(span.end) as usize;
+        }
+        self.raw(&self.source[from..span.end as usize]);
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.flush_pending();
+        if !self.keep_comments && self.last_byte.is_some_and(|byte| byte != b'\n') {
+            self.raw("\n");
+        }
+        self.status.and_then(|()| self.sink.flush())
+    }
+}
