@@ -1,8 +1,10 @@
 //! A rewrite engine for MLIR.
 
+pub mod cli;
 pub mod dialect;
 pub mod eval;
 pub mod ir;
+pub mod pass;
 pub mod source;
 mod syntax;
 pub mod text;

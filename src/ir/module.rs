@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::layout::Layout;
-use super::{Name, Op, Value};
+use super::{Block, Name, Op, Value};
 use crate::source::{Diagnostic, Excerpt, Source, Span};
 
 /// An MLIR file, or one part of a split file. Cloning copies the ops and shares the text.
@@ -44,6 +44,20 @@ impl Module {
             blocks.push(Default::default());
         }
         &mut blocks[0].ops
+    }
+
+    /// An empty module over the same text.
+    pub(crate) fn without_ops(&self) -> Module {
+        let root = Op::new("builtin.module", &[], &[]).with_region(Block::default().into());
+        Module { root, source: self.source.clone(), layout: self.layout.clone(), dropped_resources: Vec::new() }
+    }
+
+    /// Makes `nested`, a module op from the same text, the top of this empty module while `action` runs.
+    pub(crate) fn lend<T>(&mut self, nested: &mut Op, action: impl FnOnce(&mut Module) -> T) -> T {
+        self.ops_mut().push(std::mem::replace(nested, Op::new("builtin.module", &[], &[])));
+        let outcome = action(self);
+        *nested = self.root.regions[0].blocks[0].ops.remove(0);
+        outcome
     }
 
     /// The text that the module was read from.

@@ -1,0 +1,111 @@
+//! Where results go. A file is replaced in one step, and only by a complete result.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::{Builder, TempPath};
+
+use crate::source::{Diagnostic, Result};
+
+/// As many symbolic links as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Sends what `fill` writes to `path`, or to standard output for `None` and `-`. A reader that has gone is no error.
+pub(super) fn write(path: Option<&Path>, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let path = path.filter(|path| *path != "-");
+    let outcome = match path {
+        Some(path) => write_file(path, fill),
+        None => {
+            let mut stdout = io::stdout().lock();
+            fill(&mut stdout).and_then(|()| stdout.flush())
+        }
+    };
+    match outcome {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            let name = path.unwrap_or(Path::new("standard output")).display();
+            Err(Diagnostic::error(format!("cannot write {name}: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let old = match File::options().append(true).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        opened => Some(opened?),
+    };
+    let metadata = old.as_ref().map(File::metadata).transpose()?;
+    let target = follow_links(path).filter(|_| metadata.as_ref().is_none_or(fs::Metadata::is_file));
+    let Some(target) = target else { return fill(&mut old.ok_or(ErrorKind::NotFound)?) };
+    let folder = target.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let (mut file, name) = match unnamed::create(folder) {
+        Some(file) => (file, None),
+        None => {
+            let (file, name) = names().make_in(folder, |name| File::create_new(name))?.into_parts();
+            (file, Some(name))
+        }
+    };
+    if let Some(metadata) = metadata {
+        file.set_permissions(metadata.permissions())?;
+    }
+    fill(&mut file)?;
+    let name: TempPath = name.map_or_else(|| unnamed::link(&file, folder), Ok)?;
+    Ok(name.persist(target)?)
+}
+
+fn names() -> Builder<'static, 'static> {
+    let mut builder = Builder::new();
+    builder.prefix(".eqopt-");
+    builder
+}
+
+/// The name that `path` leads to, which need not exist. `None` if it stands for an open descriptor: `/dev/stdout`.
+fn follow_links(path: &Path) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if path.starts_with("/dev/fd") || path.starts_with("/proc") {
+            break;
+        }
+        let Ok(next) = fs::read_link(&path) else { return Some(path) };
+        path.pop();
+        path.push(next);
+    }
+    None
+}
+
+/// Files that get a name only once they are complete, so that no signal can leave one behind.
+#[cfg(target_os = "linux")]
+mod unnamed {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+
+    use super::{File, Path, TempPath, io, names};
+
+    const DESCRIPTORS: &str = "/proc/self/fd";
+
+    pub fn create(folder: &Path) -> Option<File> {
+        let file = open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(0o666)).ok()?;
+        Path::new(DESCRIPTORS).exists().then(|| file.into())
+    }
+
+    pub fn link(file: &File, folder: &Path) -> io::Result<TempPath> {
+        let descriptor = format!("{DESCRIPTORS}/{}", file.as_raw_fd());
+        let link = |name: &Path| Ok(linkat(CWD, &descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        Ok(names().make_in(folder, link)?.into_temp_path())
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod unnamed {
+    use super::{ErrorKind, File, Path, TempPath, io};
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> io::Result<TempPath> {
+        Err(ErrorKind::Unsupported.into())
+    }
+}
