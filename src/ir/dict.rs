@@ -57,6 +57,15 @@ impl Dict {
         self.filter(|name| name != key)
     }
 
+    /// This dictionary with `key` set to `value`, or without it for `None`.
+    pub fn updated(self, key: &str, value: Option<Attr>) -> Self {
+        match value {
+            _ if self.get(key) == value => self,
+            Some(value) => self.with(key, value),
+            None => self.without(key),
+        }
+    }
+
     /// The entries whose keys pass `keep`.
     pub fn filter(self, mut keep: impl FnMut(Name) -> bool) -> Self {
         self.entries().iter().copied().filter(|(name, _)| keep(*name)).collect()

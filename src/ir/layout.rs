@@ -61,6 +61,9 @@ pub(crate) enum Slot {
 /// The property of an opaque op that lists the symbol references in its text.
 pub(crate) const SYMBOLS: &str = "symbols";
 
+/// The property of an opaque op that lists what the aliases in its text stand for.
+pub(crate) const ALIASES: &str = "aliases";
+
 /// How the text names a value.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ValueName {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use super::layout::Layout;
 use super::{Block, Name, Op, Value};
 use crate::source::{Diagnostic, Excerpt, Source, Span};
@@ -14,7 +16,7 @@ pub struct Module {
     pub(crate) source: Arc<Source>,
     pub(crate) layout: Arc<Layout>,
     /// Entries of `dialect_resources` that the writer leaves out.
-    pub(crate) dropped_resources: Vec<Name>,
+    pub(crate) dropped_resources: HashSet<Name>,
 }
 
 impl Module {
@@ -49,7 +51,7 @@ impl Module {
     /// An empty module over the same text.
     pub(crate) fn without_ops(&self) -> Module {
         let root = Op::new("builtin.module", &[], &[]).with_region(Block::default().into());
-        Module { root, source: self.source.clone(), layout: self.layout.clone(), dropped_resources: Vec::new() }
+        Module { root, source: self.source.clone(), layout: self.layout.clone(), dropped_resources: HashSet::new() }
     }
 
     /// Makes `nested`, a module op from the same text, the top of this empty module while `action` runs.
@@ -74,6 +76,24 @@ impl Module {
     /// An error that points at `op`.
     pub fn error(&self, op: &Op, message: impl Into<String>) -> Diagnostic {
         self.place(op).error(message)
+    }
+
+    /// An error for an op that a pass would have to edit without knowing its syntax.
+    pub(crate) fn unknown_syntax(&self, op: &Op, action: &str) -> Diagnostic {
+        let advice = "describe it with --dialect, or convert the file with `iree-opt --mlir-print-op-generic`";
+        self.error(op, format!("cannot {action}: eqopt does not know this form of `{}`; {advice}", op.name()))
+    }
+
+    /// Whether `op` defines a value that must keep its name, so that the op can be neither copied nor dissolved.
+    pub(crate) fn defines_pinned_value(&self, op: &Op) -> bool {
+        let mut found = false;
+        if !self.layout.pinned.is_empty() {
+            op.walk(&mut |op| {
+                let mut defined = op.results().iter().chain(op.blocks().flat_map(|block| &block.args));
+                found |= defined.any(|value| self.layout.pinned.contains(value));
+            });
+        }
+        found
     }
 
     /// The name that the text gives `value`, such as `%x` or `%0#1`.

@@ -228,6 +228,27 @@ impl Op {
         }
     }
 
+    /// Sets a property, or removes it for `None`.
+    pub fn set_prop(&mut self, key: &str, value: impl Into<Option<Attr>>) {
+        self.set_props(self.props.updated(key, value.into()));
+    }
+
+    /// Sets an annotation, or removes it for `None`.
+    pub fn set_attr(&mut self, key: &str, value: impl Into<Option<Attr>>) {
+        self.set_attrs(self.attrs.updated(key, value.into()));
+    }
+
+    /// A cheap copy of the op's name and attributes, to be read while the op is edited.
+    pub(crate) fn without_regions(&self) -> Op {
+        Op { props: self.props, attrs: self.attrs, ..Op::new(self.name, &[], &[]) }
+    }
+
+    /// Becomes `new`, but keeps its own results and its place in the text.
+    pub fn replace_with(&mut self, new: Op) {
+        let origin = self.origin.map(|origin| Origin { current: false, ..origin });
+        *self = Op { results: std::mem::take(&mut self.results), origin, ..new };
+    }
+
     /// Replaces the annotations.
     pub fn set_attrs(&mut self, attrs: Dict) {
         if std::mem::replace(&mut self.attrs, attrs) != attrs {

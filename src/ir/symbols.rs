@@ -1,6 +1,31 @@
 //! The symbols that ops define and mention.
 
+use hashbrown::HashSet;
+
 use super::{Attr, AttrKind, Dict, Name, Op, Spelling, SymbolName, is_word_byte};
+
+/// The symbols of one table, for making new ones.
+pub(crate) struct SymbolNames {
+    taken: HashSet<Name>,
+    /// As in MLIR, all names share one counter.
+    next_suffix: u64,
+}
+
+impl SymbolNames {
+    pub fn new(ops: &[Op]) -> Self {
+        Self { taken: ops.iter().filter_map(Op::symbol).collect(), next_suffix: 0 }
+    }
+
+    /// Takes `wanted` or, if that is in use, `wanted_N`.
+    pub fn claim(&mut self, wanted: Name) -> Name {
+        let mut name = wanted;
+        while !self.taken.insert(name) {
+            name = Name::new(&format!("{wanted}_{}", self.next_suffix));
+            self.next_suffix += 1;
+        }
+        name
+    }
+}
 
 impl Op {
     /// The symbol that the op defines. For an opaque op this is a guess: the symbol just after its name.
@@ -11,6 +36,12 @@ impl Op {
     /// Whether the op's symbol is visible outside its module.
     pub fn is_public(&self) -> bool {
         self.get("sym_visibility").is_none_or(|visibility| visibility.as_str() == Some("public"))
+    }
+
+    /// Whether a function or a global is marked so that it is never inlined.
+    pub fn is_pinned(&self) -> bool {
+        let is_never = |policy: Attr| matches!(policy.kind(), AttrKind::Other(text, _) if text.ends_with("never") || text.ends_with("never>"));
+        self.get("noinline").or(self.get("no_inline")).is_some() || self.get("inlining_policy").is_some_and(is_never)
     }
 
     /// Visits the root of each symbol reference in this op's attributes, but not in its regions.

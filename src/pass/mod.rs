@@ -20,9 +20,17 @@
 //! # Ok::<(), eqopt::source::Diagnostic>(())
 //! ```
 
+mod builder;
+mod debug_targets;
+mod export_benchmarks;
+mod inline;
 mod options;
+mod outline_constants;
 mod pipeline;
 mod registry;
+mod symbol_dce;
+mod symbols;
+mod wrap_entry_points;
 
 pub use options::{OptionInfo, OptionKind, Options};
 pub use pipeline::{Pipeline, Step};

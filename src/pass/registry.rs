@@ -7,7 +7,16 @@ use crate::dialect::Dialects;
 use crate::source::{Excerpt, Result, did_you_mean};
 
 /// The passes that come with eqopt, in the order of `--help`.
-const BUILTIN: &[PassInfo] = &[];
+const BUILTIN: &[PassInfo] = &[
+    super::inline::INFO,
+    super::symbol_dce::INFO,
+    super::wrap_entry_points::INFO,
+    super::export_benchmarks::INFO,
+    super::outline_constants::INFO,
+    super::debug_targets::AT_ORDINAL,
+    super::debug_targets::AT_SYMBOL,
+    super::debug_targets::LIST,
+];
 
 /// How a pass is named, described and made.
 #[derive(Clone, Copy, Debug)]

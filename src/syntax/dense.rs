@@ -14,6 +14,7 @@ impl Cursor<'_> {
         // The type comes last, and says how to read the elements.
         let body = self.mark();
         let is_string = self.look_ahead(|ahead| ahead.eat("<") && ahead.sees("\""));
+        let is_splat = self.look_ahead(|ahead| ahead.eat("<") && !matches!(ahead.peek(), b'[' | b'>'));
         let mut hex = None;
         if is_string {
             self.expect("<")?;
@@ -28,7 +29,8 @@ impl Cursor<'_> {
         let (end, whole) = (self.mark(), self.span_from(start));
         let attr = match (hex, Elements::new(ty).filter(|_| ty.shaped().is_some() && ty.element_count().is_some())) {
             (Some(digits), _) => return Ok(Attr::from_hex(self.source.excerpt(digits), ty)),
-            (None, Some(elements)) if !is_string => {
+            // MLIR tells a splat of no elements from `dense<>`, so that keeps its spelling.
+            (None, Some(elements)) if !is_string && !(is_splat && ty.element_count() == Some(0)) => {
                 self.reset(body);
                 self.listed_elements(elements, ty, whole)?
             }

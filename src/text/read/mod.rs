@@ -88,7 +88,7 @@ pub(super) fn module(source: &Arc<Source>, part: Range<usize>, dialects: &Dialec
     let root = Op::new("builtin.module", &[], &[]).with_region(body.into());
     verify::symbols(&root, dialects)?;
     let layout = Layout { tail: reader.cursor.last_end as u32, comments: reader.cursor.comments, ..reader.layout };
-    Ok(Module { root, source: source.clone(), layout: Arc::new(layout), dropped_resources: Vec::new() })
+    Ok(Module { root, source: source.clone(), layout: Arc::new(layout), dropped_resources: HashSet::new() })
 }
 
 impl<'a> Reader<'a> {

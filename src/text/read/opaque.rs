@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::Reader;
 use super::draft::{Draft, Use};
 use crate::dialect::Traits;
-use crate::ir::layout::{Hole, SYMBOLS, Slot};
+use crate::ir::layout::{ALIASES, Hole, SYMBOLS, Slot};
 use crate::ir::{Attr, Block, Dict, Value};
 use crate::syntax::{Cursor, Parsed};
 
@@ -16,6 +16,7 @@ impl<'a> Reader<'a> {
     pub(super) fn opaque_op(&mut self, draft: &mut Draft<'a>) -> Parsed<()> {
         self.guess_symbol(draft);
         let (mut open, mut symbols, mut aliases, mut defined) = (Vec::new(), Vec::new(), Vec::new(), Defined::new());
+        let mut braces = Vec::new();
         while !(open.is_empty() && self.sees_end_of_opaque_op()) {
             let start = self.cursor.at;
             match self.cursor.peek() {
@@ -41,12 +42,21 @@ impl<'a> Reader<'a> {
                 {
                     self.opaque_region(&mut defined, draft)?
                 }
-                _ => {
+                byte => {
+                    braces.extend((byte == b'{' && open.is_empty()).then(|| self.cursor.mark()));
                     aliases.extend(self.cursor.peek_alias());
                     self.cursor.track_bracket(&mut open)?;
                     self.cursor.skip_token()?;
                 }
             }
+        }
+        // Annotations such as affinities hold for the ops inside, so passes need those of an op with regions.
+        for mark in braces.into_iter().filter(|_| !draft.regions.is_empty()) {
+            let entries = self.cursor.look_ahead(|ahead| {
+                ahead.reset(mark);
+                ahead.dict_entries()
+            });
+            draft.annotations.extend(entries.into_iter().flatten().filter(|(key, _)| key.contains('.')));
         }
         // The names in a declaration's signature stand for nothing.
         if !draft.entries.is_empty() && !self.context.ordered {
@@ -54,7 +64,7 @@ impl<'a> Reader<'a> {
             draft.uses.retain(|mention| self.scope.is_visible(mention.name));
         }
         // What aliases stand for is kept so that the symbols in it count as used.
-        for (key, items) in [(SYMBOLS, symbols), ("aliases", aliases)] {
+        for (key, items) in [(SYMBOLS, symbols), (ALIASES, aliases)] {
             if !items.is_empty() {
                 draft.set(key, Attr::array(items));
             }
@@ -140,8 +150,10 @@ impl<'a> Reader<'a> {
         is_region
     }
 
+    /// Whether `word` is described as a terminator or, if it is not described, is named as terminators are.
     fn is_terminator(&mut self, word: &'a str) -> bool {
-        self.resolve_op(word).1.is_some_and(|def| def.has(Traits::TERMINATOR))
+        let is_named_so = || [".yield", ".return", ".terminator"].iter().any(|ending| word.ends_with(ending));
+        self.resolve_op(word).1.map_or_else(is_named_so, |def| def.has(Traits::TERMINATOR))
     }
 
     /// Whether `%a, %b:2 = op` starts here.

@@ -2,20 +2,15 @@
 
 use super::Printer;
 use super::custom::Subject;
-use crate::ir::{Attr, Dict, Op, Type, Value};
+use crate::ir::{Attr, Side, Type, Value};
 
 /// The properties that a signature writes.
 pub(super) const SIGNATURE_PROPS: [&str; 4] = ["function_type", "arg_attrs", "res_attrs", "tied_operands"];
 
-fn port_attrs(op: &Op, key: &str, index: usize) -> Dict {
-    op.props().get(key).and_then(|all| all.as_array()?.get(index)?.as_dict()).unwrap_or_default()
-}
-
 impl<'a> Printer<'a> {
     pub(super) fn function(&mut self, subject: &Subject<'a>) {
         let op = subject.op;
-        let (inputs, results) =
-            op.props().get("function_type").and_then(Attr::as_type).and_then(Type::signature).unwrap_or_default();
+        let (inputs, results) = op.function_signature();
         let ties = op.props().get("tied_operands").and_then(Attr::as_ints).unwrap_or_default();
         // A declaration names its arguments only if its results refer to them.
         let named: Vec<Value> = match op.body() {
@@ -24,20 +19,20 @@ impl<'a> Printer<'a> {
         };
         self.list("(", inputs.iter().enumerate(), ")", |printer, (index, ty)| match named.get(index) {
             Some(&argument) => {
-                printer.typed_argument(Value { ty: *ty, ..argument }, port_attrs(op, "arg_attrs", index))
+                printer.typed_argument(Value { ty: *ty, ..argument }, op.port_attrs(Side::Arguments, index))
             }
             None => {
                 write!(printer.out, "{ty}");
-                printer.dict(" ", port_attrs(op, "arg_attrs", index));
+                printer.dict(" ", op.port_attrs(Side::Arguments, index));
             }
         });
         if let Some(first) = results.first() {
             let is_bare =
-                results.len() == 1 && first.signature().is_none() && port_attrs(op, "res_attrs", 0).is_empty();
+                results.len() == 1 && first.signature().is_none() && op.port_attrs(Side::Results, 0).is_empty();
             let (open, close) = if is_bare { (" -> ", "") } else { (" -> (", ")") };
             self.list(open, results.iter().enumerate(), close, |printer, (index, &ty)| {
                 printer.tied_result(&named, ties.get(index).copied(), ty);
-                printer.dict(" ", port_attrs(op, "res_attrs", index));
+                printer.dict(" ", op.port_attrs(Side::Results, index));
             });
         }
         self.dict(" attributes ", self.attr_dict(subject));

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use self::names::Names;
 use self::output::Output;
 use crate::dialect::{Dialects, Traits};
-use crate::ir::layout::{Layout, Origin, SYMBOLS, Slot};
+use crate::ir::layout::{Layout, Origin, ResourceEntry, SYMBOLS, Slot};
 use crate::ir::{Attr, Block, Form, Module, Op, Region};
 use crate::source::Span;
 
@@ -101,8 +101,7 @@ impl<'a> Printer<'a> {
     /// Copies an alias definition, or a metadata section less its dropped resources.
     fn directive(&mut self, span: Span) {
         self.lead(span);
-        let is_dropped =
-            |entry: &&crate::ir::layout::ResourceEntry| self.module.dropped_resources.contains(&entry.name);
+        let is_dropped = |entry: &&ResourceEntry| self.module.dropped_resources.contains(&entry.name);
         let (text, mut from) = (self.module.source.text(), span.start as usize);
         let inside =
             self.layout.resources.iter().filter(|entry| span.start <= entry.span.start && entry.span.end <= span.end);
@@ -176,7 +175,7 @@ impl<'a> Printer<'a> {
             self.results(op);
             from = origin.name;
             let text = &self.module.source.text()[from as usize..];
-            if op.form() == Form::Custom && !text.starts_with(op.name().as_str()) && !self.may_omit_dialect(op) {
+            if !text.starts_with('"') && !text.starts_with(op.name().as_str()) && !self.may_omit_dialect(op) {
                 write!(self.out, "{}.", op.name().split_once('.').unwrap_or_default().0);
             }
         }

@@ -1,0 +1,143 @@
+//! Moves the constants that are not splats, and all parameters, into pinned globals.
+//!
+//! ```mlir
+//! util.func @f() {
+//!   %w = arith.constant dense<[1, 2]> : tensor<2xi32>
+//! ```
+//! becomes
+//! ```mlir
+//! util.global private @__constant_tensor_2xi32 <inlining_policy = #util.inline.never> = dense<[1, 2]> : tensor<2xi32>
+//! util.func @f() {
+//!   %w = util.global.load immutable @__constant_tensor_2xi32 : tensor<2xi32>
+//! ```
+
+use hashbrown::HashMap;
+use itertools::Itertools;
+
+use super::builder::pinned_global;
+use super::{Context, Pass, PassInfo, symbols};
+use crate::dialect::{Dialects, Traits};
+use crate::ir::{Attr, AttrKind, Dict, Module, Name, Op, Payload, SymbolNames, Type};
+use crate::source::{Result, Source};
+use crate::syntax::Cursor;
+
+pub(super) const INFO: PassInfo = PassInfo {
+    name: "iree-flow-outline-constants",
+    aliases: &[],
+    help: "Move parameters and constants that are not splats into globals that are never inlined",
+    options: &[],
+    per_function: false,
+    build: |_, _| Ok(Box::new(OutlineConstants)),
+};
+
+const PARAMETER: &str = "#flow.parameter.named<";
+/// The attributes that IREE carries along when it hoists an op.
+const HOISTABLE: [&str; 2] = ["#hal.device.affinity<", "#hal.device.optimal<"];
+/// How the names end of the functions that no dialect file describes.
+const CALLABLE_ENDINGS: [&str; 4] = [".func", ".initializer", ".subgraph", ".named_sequence"];
+
+struct OutlineConstants;
+
+impl Pass for OutlineConstants {
+    fn run(&self, module: &mut Module, context: &mut Context) -> Result<()> {
+        let (mut names, mut plain_names) = (SymbolNames::new(module.ops()), HashMap::new());
+        let (inherited, count_before) = (hoistable(module.top(), Dict::default()), module.ops().len());
+        let constants = ["arith.constant", "flow.tensor.constant"].map(Name::new);
+        let (load, load_props) = (Name::new("util.global.load"), Dict::from_iter([("is_immutable", Attr::unit())]));
+        let ops = module.ops_mut();
+        for mut function in std::mem::take(ops) {
+            if is_callable(&function, context.dialects) {
+                symbols::walk_scope_mut(&mut function, context.dialects, inherited, &mut |op, inherited| {
+                    let inherited = hoistable(op, inherited);
+                    let is_constant = constants.contains(&op.name()) && op.is_described();
+                    let value = is_constant.then(|| op.props().get("value")).flatten();
+                    if let Some(value) = value.filter(|&value| is_outlined(value)) {
+                        let ty = op.results()[0].ty;
+                        let name = names.claim(match parameter_name(value) {
+                            Some(parameter) => global_name(&parameter, ty),
+                            None => *plain_names.entry(ty).or_insert_with(|| global_name(b"__constant", ty)),
+                        });
+                        ops.push_mut(pinned_global(name, ty, Some(value)).located_at(op)).set_attrs(inherited);
+                        op.replace_with(Op::new(load, &[], &[]));
+                        op.set_props(load_props.with("global", Attr::symbol(name)));
+                    }
+                    inherited
+                });
+            }
+            ops.push(function);
+        }
+        context.record(format_args!("{}: {} constants outlined", INFO.name, ops.len() - count_before));
+        Ok(())
+    }
+}
+
+fn is_callable(op: &Op, dialects: &Dialects) -> bool {
+    dialects.traits(op).intersects(Traits::FUNCTION | Traits::INITIALIZER)
+        || !op.is_described() && CALLABLE_ENDINGS.iter().any(|ending| op.name().ends_with(ending))
+}
+
+fn spelling(attr: Attr) -> &'static str {
+    if let AttrKind::Other(text, _) = attr.kind() { text } else { "" }
+}
+
+/// The hoistable annotations of `op`, and those `inherited` from the ops around it that it does not override.
+fn hoistable(op: &Op, inherited: Dict) -> Dict {
+    let is_hoistable = |(key, value): &&(Name, Attr)| {
+        key.contains('.') && HOISTABLE.iter().any(|start| spelling(*value).starts_with(start))
+    };
+    op.attrs().entries().iter().filter(is_hoistable).fold(inherited, |all, (key, value)| all.with(key, *value))
+}
+
+fn is_outlined(value: Attr) -> bool {
+    let count = value.ty().and_then(Type::element_count);
+    match value.kind() {
+        AttrKind::Other(text, _) if text.starts_with(PARAMETER) => true,
+        _ if count == Some(1) => false,
+        AttrKind::Dense(Payload::Resource(..), _) => true,
+        AttrKind::Dense(Payload::Hex(digits), ty) => !is_hex_splat(digits.text(), *ty),
+        AttrKind::Dense(..) => count == Some(0) || value.elements().is_some_and(|elements| !elements.is_splat()),
+        AttrKind::Other(text, _) => match text.strip_prefix("dense<").and_then(|rest| rest.strip_suffix('>')) {
+            Some(list) => list.is_empty() || list.starts_with('[') && (count == Some(0) || !is_listed_splat(list)),
+            None => text.starts_with("sparse<"),
+        },
+        _ => false,
+    }
+}
+
+/// Whether digits that the reader left undecoded give one element, or the same one many times.
+fn is_hex_splat(digits: &str, ty: Type) -> bool {
+    let count = ty.element_count().and_then(|count| usize::try_from(count).ok()).unwrap_or(1).max(1);
+    match digits.len() / count {
+        size if size >= 2 && size % 2 == 0 && size * count == digits.len() => {
+            digits.as_bytes().chunks(size).all_equal()
+        }
+        _ if ty.element().width() == Some(1) => digits.bytes().all_equal(),
+        _ => true,
+    }
+}
+
+/// Whether a list of elements that eqopt does not compute with repeats one.
+fn is_listed_splat(list: &str) -> bool {
+    let parts = if list.contains('(') { 2 } else { 1 };
+    let items = list.split(',').map(|item| item.trim_matches(['[', ']', '(', ')', ' ']));
+    let values = items.map(|item| item.parse::<f64>().map(f64::to_bits).map_err(|_| item)).collect_vec();
+    values.chunks(parts).all_equal()
+}
+
+/// `__parameter_scope_key`, if `value` is a parameter.
+fn parameter_name(value: Attr) -> Option<Vec<u8>> {
+    let source = Source::new("", spelling(value).strip_prefix(PARAMETER)?).ok()?;
+    let mut cursor = Cursor::new(&source, 0..source.text().len(), &[]);
+    let mut parts = vec![b"__parameter".to_vec(), cursor.string().ok()?];
+    if cursor.eat("::") {
+        parts.retain(|part| !part.is_empty());
+        parts.push(cursor.string().ok()?);
+    }
+    Some(parts.join(&b'_'))
+}
+
+fn global_name(stem: &[u8], ty: Type) -> Name {
+    let bytes = stem.iter().copied().chain(format!("_{ty}").into_bytes());
+    let name: String = bytes.map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' }).collect();
+    Name::new(name.strip_suffix('_').unwrap_or(&name))
+}

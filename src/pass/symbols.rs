@@ -1,0 +1,54 @@
+//! The uses of the symbols of one table.
+
+use hashbrown::HashMap;
+
+use crate::dialect::{Dialects, Traits};
+use crate::ir::layout::ALIASES;
+use crate::ir::{Form, Module, Name, Op};
+use crate::source::Result;
+
+/// Whether the symbols named inside `op` are looked up there. An undescribed op is taken for a table if it holds a
+/// definition.
+pub(super) fn is_table(op: &Op, dialects: &Dialects) -> bool {
+    let defines =
+        |child: &Op| child.symbol().is_some() && (child.form() != Form::Opaque || !child.regions().is_empty());
+    !op.regions().is_empty()
+        && (dialects.traits(op).contains(Traits::SYMBOL_TABLE) || !op.is_described() && op.children().any(defines))
+}
+
+/// Visits `op` and the ops inside it that look symbols up in the same table.
+pub(super) fn walk_scope<'a>(op: &'a Op, dialects: &Dialects, visit: &mut impl FnMut(&'a Op)) {
+    visit(op);
+    if !is_table(op, dialects) {
+        op.children().for_each(|child| walk_scope(child, dialects, visit));
+    }
+}
+
+/// Like [`walk_scope`], with the ops open to edits. `visit` also gets what it returned for the op around each.
+pub(super) fn walk_scope_mut<T: Copy>(
+    op: &mut Op,
+    dialects: &Dialects,
+    outer: T,
+    visit: &mut impl FnMut(&mut Op, T) -> T,
+) {
+    let own = visit(op, outer);
+    if !is_table(op, dialects) {
+        op.children_mut().for_each(|child| walk_scope_mut(child, dialects, own, visit));
+    }
+}
+
+/// Changes each reference to a symbol of the module's own table as `renames` says. Definitions stay.
+pub(super) fn rename_uses(module: &mut Module, dialects: &Dialects, renames: &HashMap<Name, Name>) -> Result<()> {
+    let mut stuck = None;
+    for op in module.ops_mut() {
+        walk_scope_mut(op, dialects, (), &mut |op, ()| {
+            let aliases = |op: &Op| (op.form() == Form::Opaque).then(|| op.props().get(ALIASES));
+            let before = aliases(op);
+            op.rename_symbols(&mut |name| renames.get(&name).copied());
+            if aliases(op) != before {
+                stuck.get_or_insert_with(|| op.clone());
+            }
+        });
+    }
+    stuck.map_or(Ok(()), |op| Err(module.unknown_syntax(&op, "rename a symbol that an alias holds")))
+}

@@ -1,0 +1,172 @@
+//! Gives the functions at the boundary of a module IREE's native ABI, in which tensors travel as buffer views.
+//!
+//! ```mlir
+//! util.func public @f(%x: tensor<4xf32>) -> tensor<4xf32> { … }
+//! ```
+//! becomes
+//! ```mlir
+//! util.func public @f(%0: !hal.buffer_view) -> !hal.buffer_view attributes {iree.abi.stub, iree.reflection = …} {
+//!   %1 = hal.tensor.import %0 "input0" : !hal.buffer_view -> tensor<4xf32>
+//!   %2 = util.call @_f(%1) : (tensor<4xf32>) -> tensor<4xf32>
+//!   %3 = hal.tensor.export %2 "output0" : tensor<4xf32> -> !hal.buffer_view
+//!   util.return %3 : !hal.buffer_view
+//! }
+//! util.func private @_f(%x: tensor<4xf32>) -> tensor<4xf32> { … }
+//! ```
+//! A declaration is an import: it takes the ABI itself, and its callers go through a private wrapper.
+
+mod export;
+mod import;
+
+use hashbrown::HashMap;
+
+use super::builder::{BUFFER_VIEW, Crossing, FENCE, Flavor};
+use super::{Context, OptionInfo, OptionKind, Pass, PassInfo, symbols};
+use crate::ir::{Attr, AttrKind, Dict, Module, Name, Op, Side, SymbolNames, Type};
+use crate::source::Result;
+
+pub(super) const STUB: &str = "iree.abi.stub";
+pub(super) const REFLECTION: &str = "iree.reflection";
+pub(super) const MODEL: &str = "iree.abi.model";
+pub(super) const COARSE_FENCES: &str = "coarse-fences";
+const AFFINITY: &str = "iree.abi.affinity";
+const ENCODING: &str = "iree.abi.encoding";
+const OUTPUT: &str = "iree.abi.output";
+const TRANSIENTS: &str = "iree.abi.transients";
+
+pub(super) const INFO: PassInfo = PassInfo {
+    name: "iree-abi-wrap-entry-points",
+    aliases: &[],
+    help: "Wrap public functions and imports in IREE's native ABI, over buffer views",
+    options: &[OptionInfo {
+        name: "invocation-model",
+        kind: OptionKind::Choice(&["sync", COARSE_FENCES]),
+        help: "whether calls take a wait and a signal fence [default: sync]",
+    }],
+    per_function: false,
+    build: |options, _| {
+        Ok(Box::new(WrapEntryPoints { is_async: options.text("invocation-model") == Some(COARSE_FENCES) }))
+    },
+};
+
+struct WrapEntryPoints {
+    /// For the functions that state no `iree.abi.model`.
+    is_async: bool,
+}
+
+impl Pass for WrapEntryPoints {
+    fn run(&self, module: &mut Module, context: &mut Context) -> Result<()> {
+        let (mut names, mut renames) = (SymbolNames::new(module.ops()), HashMap::new());
+        for op in module.ops() {
+            let is_at_boundary = op.get(STUB).is_none() && (op.is_public() || op.body().is_none());
+            if is_at_boundary
+                && Flavor::of_editable(op, module)?.is_some()
+                && let Some(name) = op.symbol()
+            {
+                renames.insert(name, names.claim(Name::new(&format!("_{name}"))));
+            }
+        }
+        context.record(format_args!("{}: {} functions wrapped", INFO.name, renames.len()));
+        if renames.is_empty() {
+            return Ok(());
+        }
+        symbols::rename_uses(module, context.dialects, &renames)?;
+        let mut ops = Vec::new();
+        for mut op in std::mem::take(module.ops_mut()) {
+            let names = op.symbol().and_then(|name| renames.get_key_value(&name));
+            let (Some(flavor), Some((&outer_name, &inner_name))) = (Flavor::of(&op), names) else {
+                ops.push(op);
+                continue;
+            };
+            let is_async = op.get(MODEL).and_then(Attr::as_str).map_or(self.is_async, |model| model == COARSE_FENCES);
+            let abi = Abi { flavor, is_async, outer_name, inner_name };
+            check_encodings(&op, module)?;
+            let pair = match op.body() {
+                Some(_) => [export::wrap(&mut op, abi, module)?, op],
+                None => {
+                    let wrapper = import::wrap(&mut op, abi);
+                    [op, wrapper]
+                }
+            };
+            ops.extend(pair);
+        }
+        *module.ops_mut() = ops;
+        Ok(())
+    }
+}
+
+/// How one function is wrapped.
+#[derive(Clone, Copy)]
+struct Abi {
+    flavor: Flavor,
+    /// A wait fence and a signal fence follow the arguments.
+    is_async: bool,
+    /// The name that other modules see.
+    outer_name: Name,
+    /// The name of the function over tensors.
+    inner_name: Name,
+}
+
+impl Abi {
+    /// The argument and result types that other modules see.
+    fn outer_signature(self, function: &Op) -> (Vec<Type>, Vec<Type>) {
+        let (inputs, results) = function.function_signature();
+        let outer = |ty: &Type| if ty.is_tensor() { *BUFFER_VIEW } else { *ty };
+        let fences = std::iter::repeat_n(*FENCE, if self.is_async { 2 } else { 0 });
+        (inputs.iter().map(outer).chain(fences).collect(), results.iter().map(outer).collect())
+    }
+}
+
+/// What the attributes of an argument or a result say about its tensor.
+fn crossing(function: &Op, side: Side, index: usize) -> Crossing {
+    let attrs = function.port_attrs(side, index);
+    Crossing {
+        name: None,
+        encoding: attrs.get(ENCODING).and_then(Attr::as_type),
+        affinity: attrs.get(AFFINITY).or_else(|| function.get(AFFINITY)),
+        consume: is_set(attrs, "iree.abi.consume"),
+    }
+}
+
+fn is_set(attrs: Dict, key: &str) -> bool {
+    attrs.get(key).is_some_and(|value| *value.kind() == AttrKind::Unit)
+}
+
+/// An encoding takes its dynamic dimensions from the tensor, so it needs as many.
+fn check_encodings(function: &Op, module: &Module) -> Result<()> {
+    let (inputs, results) = function.function_signature();
+    for (side, types) in [(Side::Arguments, inputs), (Side::Results, results)] {
+        for (index, ty) in types.iter().enumerate().filter(|(_, ty)| ty.is_tensor()) {
+            let encoding = crossing(function, side, index).encoding.filter(|encoding| encoding.shaped().is_some());
+            if let Some(encoding) =
+                encoding.filter(|encoding| encoding.dynamic_dims().count() != ty.dynamic_dims().count())
+            {
+                let message = format!("the `{ENCODING}` {encoding} must have as many dynamic dimensions as {ty}");
+                return Err(module.error(function, message));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The attributes less those that only this pass reads.
+fn stripped(attrs: Dict) -> Dict {
+    attrs.filter(|key| ![AFFINITY, ENCODING, MODEL, OUTPUT, TRANSIENTS].contains(&key.as_str()))
+}
+
+/// Gives `function` a signature whose arguments and results have the other attributes of those of `model`.
+fn set_signature_like(function: &mut Op, model: &Op, inputs: &[Type], results: &[Type]) {
+    function.set_signature(inputs, results, |side, index| stripped(model.port_attrs(side, index)));
+}
+
+/// Gives a function that has been wrapped a signature, and removes what the wrapper has taken over.
+fn retire(function: &mut Op, inputs: &[Type], results: &[Type]) {
+    set_signature_like(function, &function.without_regions(), inputs, results);
+    function.set_attr("stream.affinity", function.get(AFFINITY).or(function.get("stream.affinity")));
+    function.set_attrs(stripped(function.attrs()));
+}
+
+fn set_convention(function: &mut Op, is_async: bool) {
+    let convention = if is_async { "#hal.abi.convention<coarse_fences>" } else { "#hal.abi.convention<synchronous>" };
+    function.set_attr("hal.abi.convention", Attr::other(convention));
+}
