@@ -24,7 +24,7 @@ pub(super) fn kernel(op: &Signature, result: usize) -> Option<Kernel> {
     }
 }
 
-fn arith(op: &Signature, name: &str, result: usize) -> Option<Kernel> {
+pub(super) fn arith(op: &Signature, name: &str, result: usize) -> Option<Kernel> {
     if name == "select" {
         return Some(Kernel::Select);
     }
@@ -58,7 +58,7 @@ fn arith(op: &Signature, name: &str, result: usize) -> Option<Kernel> {
     })
 }
 
-fn bitcast(from: Sort, to: Sort) -> Option<Kernel> {
+pub(super) fn bitcast(from: Sort, to: Sort) -> Option<Kernel> {
     let width = |sort| match sort {
         Sort::Int(width) => Some(width),
         Sort::Float(kind) => Some(kind.width()),
@@ -177,6 +177,7 @@ pub(super) fn reads_unsigned(ty: Type) -> bool {
 /// What `stablehlo.convert` does between the elements of two types.
 pub(super) fn stablehlo_convert(from: Type, to: Type, index_width: u32) -> Option<Kernel> {
     Some(match Sort::of(to, index_width)? {
+        _ if from.element() == to.element() => Kernel::Identity,
         Sort::Int(1) => Kernel::NonZero,
         sort => Kernel::convert(Sort::of(from, index_width)?, sort, [from, to].map(reads_unsigned), true),
     })

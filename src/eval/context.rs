@@ -1,5 +1,7 @@
 //! The state that kernels share during one run, and the ways in which a run can stop.
 
+use std::fmt;
+
 /// Why a run has no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
@@ -7,8 +9,20 @@ pub(crate) enum Stop {
     Undefined(&'static str),
     /// The run is past a bound.
     Limit(&'static str),
+    /// A loop came back to a state that it had been in.
+    Endless,
     /// The program is not valid MLIR.
     Invalid(&'static str),
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undefined(why) => write!(f, "undefined behaviour: {why}"),
+            Self::Limit(why) | Self::Invalid(why) => f.write_str(why),
+            Self::Endless => f.write_str("a loop never ends"),
+        }
+    }
 }
 
 pub(crate) type Flow<T> = Result<T, Stop>;
@@ -53,7 +67,23 @@ impl Context {
         answer
     }
 
+    /// Takes note of a result that stands for a real number.
+    pub fn note_real(&mut self, x: f64) {
+        if x.is_finite() {
+            self.peak = self.peak.max(x.abs());
+        } else {
+            self.left_reals = true;
+        }
+    }
+
+    /// Pays for a new tensor, and gives the number of its elements.
+    pub fn allocate(&mut self, shape: &[usize]) -> Flow<usize> {
+        let count = super::value::count(shape)?;
+        self.spend(count / 2 + 8).map(|()| count)
+    }
+
     /// Pays for some work.
+    #[inline]
     pub fn spend(&mut self, work: usize) -> Flow<()> {
         self.fuel = self.fuel.checked_sub(work as u64).ok_or(Stop::Limit("the run is past the limit on steps"))?;
         Ok(())

@@ -139,7 +139,7 @@ impl Kernel {
             *lane = (operand.elements(), usize::from(!operand.shape().is_empty()));
         }
         let count = widest.elements().len();
-        context.spend(count)?;
+        context.spend(count + 8)?;
         let mut at =
             |index: usize| self.apply(&lanes.map(|(data, step)| &data[index * step])[..operands.len()], context);
         if let Datum::Scalar(_) = widest {

@@ -166,11 +166,8 @@ impl FloatKernel {
         if context.real.is_none() {
             return nearest(result, self.kind);
         }
-        context.left_reals |= !result.is_finite();
+        context.note_real(result);
         context.brittle |= result.is_infinite() && x != 0.0 && y != 0.0;
-        if result.is_finite() {
-            context.peak = context.peak.max(result.abs());
-        }
         result
     }
 

@@ -3,6 +3,8 @@
 use smallvec::SmallVec;
 
 use super::catalog;
+use super::compile::pure_op;
+use super::operands::Operands;
 use super::context::{Context, Flow};
 use super::signature::Signature;
 use super::value::{Datum, Scalar};
@@ -62,7 +64,11 @@ fn fold_at(op: &Signature, operands: &[Attr], max_elements: u64) -> Option<Small
             let keeps_count =
                 RESHAPING.contains(&op.name) && op.operands.first()?.element_count() == ty.element_count();
             let rearranges = keeps_count || REARRANGING.contains(&op.name);
-            return rearranges.then(|| Attr::splat(operands.first()?.splat_value()?, ty))?;
+            if rearranges && let Some(splat) = operands.first()?.splat_value().and_then(|fill| Attr::splat(fill, ty)) {
+                return Some(splat);
+            }
+            let (values, compute) = (expanded()?, pure_op(op)?);
+            return certain(|context| compute(Operands::new(values[..].into()), context))?.to_attr(ty);
         };
         let splats: Option<SmallVec<[Datum; 3]>> = operands.iter().map(|attr| read(attr.splat_value()?)).collect();
         let is_splat = splats.is_some();
@@ -85,13 +91,7 @@ fn certain(run: impl Fn(&mut Context) -> Flow<Datum>) -> Option<Datum> {
         (!is_open && !result.elements().iter().any(Scalar::has_nan)).then_some((result, context.choices))
     };
     let (result, choices) = attempt(0)?;
-    let same = |other: &Datum| {
-        result.elements().iter().zip(other.elements()).all(|pair| match pair {
-            (Scalar::Float(a), Scalar::Float(b)) => a.to_bits() == b.to_bits(),
-            (a, b) => a == b,
-        })
-    };
-    (1..1 << choices).all(|script| attempt(script).is_some_and(|(other, _)| same(&other))).then_some(result)
+    (1..1 << choices).all(|script| attempt(script).is_some_and(|(other, _)| result.is_identical(&other))).then_some(result)
 }
 
 #[cfg(test)]

@@ -36,6 +36,12 @@ impl Signature<'_> {
         self.props.get(key).map_or(Some(Vec::new()), integers)
     }
 
+    /// A list of `length` integers, each of which is `default` if it is absent.
+    pub fn ints_or(&self, key: &str, default: i64, length: usize) -> Option<Vec<i64>> {
+        let list = self.ints(key)?;
+        if list.is_empty() { Some(vec![default; length]) } else { (list.len() == length).then_some(list) }
+    }
+
     /// A list of sizes or dimensions, which is empty if absent.
     pub fn sizes(&self, key: &str) -> Option<Shape> {
         self.ints(key)?.into_iter().map(|size| size.try_into().ok()).collect()

@@ -6,9 +6,9 @@ use num_bigint::BigInt;
 use num_complex::Complex64;
 use smallvec::SmallVec;
 
-use super::context::{Flow, Stop};
+use super::context::{Context, Flow, ILL_TYPED, Stop};
 use super::rounding::{from_bits, to_bits};
-use crate::ir::{Attr, AttrKind, Elements, FloatKind, Type, TypeKind};
+use crate::ir::{Attr, AttrKind, DYNAMIC, Elements, FloatKind, Type, TypeKind};
 
 /// The most elements in one tensor.
 pub(crate) const MAX_ELEMENTS: usize = 1 << 26;
@@ -64,6 +64,18 @@ impl Scalar {
             _ => return None,
         };
         Some(if unsigned && signed < BigInt::ZERO { signed + (BigInt::from(1) << width) } else { signed })
+    }
+
+    pub(crate) fn as_float(&self) -> Option<f64> {
+        if let Self::Float(x) = self { Some(*x) } else { None }
+    }
+
+    /// Whether the bits are the same, which tells zeros apart and lets a NaN be itself.
+    pub(crate) fn is_identical(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            _ => self == other,
+        }
     }
 
     pub(crate) fn is_poison(&self) -> bool {
@@ -151,6 +163,22 @@ pub(crate) fn static_shape(ty: Type) -> Option<Shape> {
     ty.shape()?.iter().map(|&size| size.try_into().ok()).collect()
 }
 
+/// The dimensions of a type. A `!shapex.ranked_shape` is held as a tensor of that shape with nothing in it.
+pub(crate) fn dims_of(ty: Type) -> Option<Vec<i64>> {
+    if let TypeKind::Other(text) = ty.kind()
+        && let Some(rest) = text.strip_prefix("!shapex.ranked_shape<[")
+    {
+        let sizes = rest.split(']').next()?.split(',').map(str::trim).filter(|size| !size.is_empty());
+        return sizes.map(|size| if size == "?" { Some(DYNAMIC) } else { size.parse().ok() }).collect();
+    }
+    ty.shape().map(<[i64]>::to_vec)
+}
+
+/// Whether a value of `shape` can have a type with these dimensions.
+pub(crate) fn conforms(shape: &[usize], dims: &[i64]) -> bool {
+    shape.len() == dims.len() && shape.iter().zip(dims).all(|(&size, &dim)| dim == DYNAMIC || dim == size as i64)
+}
+
 /// The value of an SSA value: a scalar, or a tensor or vector of them.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Datum {
@@ -176,6 +204,26 @@ impl Datum {
     pub(crate) fn tensor(element: Type, shape: &[usize], data: Vec<Scalar>) -> Self {
         debug_assert_eq!(shape.iter().product::<usize>(), data.len());
         Self::Tensor(Arc::new(Tensor { element, shape: shape.into(), data }))
+    }
+
+    pub(crate) fn filled(element: Type, shape: &[usize], fill: &Scalar, context: &mut Context) -> Flow<Self> {
+        Ok(Self::tensor(element, shape, vec![fill.clone(); context.allocate(shape)?]))
+    }
+
+    pub(crate) fn is_identical(&self, other: &Self) -> bool {
+        self.shape() == other.shape() && self.elements().iter().zip(other.elements()).all(|(a, b)| a.is_identical(b))
+    }
+
+    pub(crate) fn as_tensor(&self) -> Flow<&Tensor> {
+        if let Self::Tensor(tensor) = self { Ok(tensor) } else { Err(ILL_TYPED) }
+    }
+
+    /// The elements, to be changed. Shared ones are copied, and that is paid for.
+    pub(crate) fn to_mut(&mut self, context: &mut Context) -> Flow<&mut [Scalar]> {
+        if matches!(self, Self::Tensor(tensor) if Arc::strong_count(tensor) > 1) {
+            context.spend(self.elements().len() / 4)?;
+        }
+        Ok(self.elements_mut())
     }
 
     /// The sizes. A scalar has none.
