@@ -1,5 +1,6 @@
 //! A rewrite engine for MLIR.
 
+pub mod check;
 pub mod cli;
 pub mod dialect;
 pub mod eval;

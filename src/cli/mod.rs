@@ -5,6 +5,8 @@ mod expectations;
 mod optimize;
 mod output;
 mod passes;
+mod run;
+mod verify;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -43,6 +45,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Test that each public function of one module does what its namesake in another allows
+    Verify(verify::Verify),
+    /// Run a function with the reference interpreter
+    Run(run::Run),
     /// Print a script that completes eqopt's flags in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -119,6 +125,8 @@ pub unsafe fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<(), Failure> {
     match cli.command {
         None => cli.optimize.run(&cli.globals.dialects()?),
+        Some(Command::Verify(verify)) => verify.run(&cli.globals.dialects()?),
+        Some(Command::Run(run)) => run.run(&cli.globals.dialects()?),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "eqopt", &mut script);

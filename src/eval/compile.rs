@@ -69,7 +69,9 @@ impl<'a, 'm> Compiler<'a, 'm> {
         self.lifetimes.clear();
         self.arguments = op.body().map_or_else(Vec::new, |body| body.args.clone());
         if self.settings.unknown_ops {
-            op.walk(&mut |op| self.stated.extend(op.operands().iter().filter(|_| op.is_described()).map(|&used| (used, used.ty))));
+            op.walk(&mut |op| {
+                self.stated.extend(op.operands().iter().filter(|_| op.is_described()).map(|&used| (used, used.ty)))
+            });
         }
         Ok(Function { body: self.region(op, 0)?, slots: self.lifetimes.len() })
     }
@@ -103,7 +105,9 @@ impl<'a, 'm> Compiler<'a, 'm> {
     pub fn region(&mut self, op: &Op, position: usize) -> Result<Body> {
         let Some(region) = op.regions().get(position) else { return Ok(Body::default()) };
         let labels = region.blocks.iter().enumerate().filter_map(|(at, block)| Some((block.label?, at))).collect();
-        Ok(Body { blocks: region.blocks.iter().map(|block| self.block(block, region, &labels)).collect::<Result<_>>()? })
+        Ok(Body {
+            blocks: region.blocks.iter().map(|block| self.block(block, region, &labels)).collect::<Result<_>>()?,
+        })
     }
 
     fn block(&mut self, block: &Block, region: &Region, labels: &HashMap<Name, usize>) -> Result<Sequence> {
@@ -135,11 +139,14 @@ impl<'a, 'm> Compiler<'a, 'm> {
     }
 
     fn branch(&mut self, op: &Op, labels: &HashMap<Name, usize>) -> Option<Exit> {
-        let targets: Vec<usize> = op.successors().iter().map(|label| labels.get(label).copied()).collect::<Option<_>>()?;
+        let targets: Vec<usize> =
+            op.successors().iter().map(|label| labels.get(label).copied()).collect::<Option<_>>()?;
         let name = op.name().as_str().split_once('.').filter(|_| op.is_described())?;
         let (operands, span) = (self.read(op.operands()), op.span());
         let (keys, sizes) = match name {
-            ("cf" | "std", "br") => return Some(Exit::Branch { selector: None, cases: Vec::new(), default: (targets[0], operands), span }),
+            ("cf" | "std", "br") => {
+                return Some(Exit::Branch { selector: None, cases: Vec::new(), default: (targets[0], operands), span });
+            }
             ("cf" | "std", "cond_br") => (vec![0], vec![op.operand_group(2)?.len() as i64]),
             ("cf", "switch") => {
                 let signature = Signature { name: "", props: op.props(), operands: &[], results: &[], index_width: 64 };
@@ -149,8 +156,16 @@ impl<'a, 'm> Compiler<'a, 'm> {
         };
         let mut rest = operands.get(1..)?.iter().copied();
         let sizes = [op.operand_group(1)?.len() as i64].into_iter().chain(sizes);
-        let mut edges = targets.into_iter().zip(sizes).map(|(target, size)| -> Edge { (target, rest.by_ref().take(size as usize).collect()) });
-        Some(Exit::Branch { selector: Some(operands[0]), default: edges.next()?, cases: keys.into_iter().zip(edges).collect(), span })
+        let mut edges = targets
+            .into_iter()
+            .zip(sizes)
+            .map(|(target, size)| -> Edge { (target, rest.by_ref().take(size as usize).collect()) });
+        Some(Exit::Branch {
+            selector: Some(operands[0]),
+            default: edges.next()?,
+            cases: keys.into_iter().zip(edges).collect(),
+            span,
+        })
     }
 
     fn types(&self, values: &[Value]) -> SmallVec<[Type; 4]> {
@@ -159,13 +174,21 @@ impl<'a, 'm> Compiler<'a, 'm> {
     }
 
     fn op(&mut self, op: &Op, steps: &mut Vec<Step>) -> Result<()> {
-        let (inputs, outputs, index_width) = (self.types(op.operands()), self.types(op.results()), self.settings.index_width);
-        let signature = Signature { name: op.name().as_str(), props: op.props(), operands: &inputs, results: &outputs, index_width };
+        let (inputs, outputs, index_width) =
+            (self.types(op.operands()), self.types(op.results()), self.settings.index_width);
+        let signature = Signature {
+            name: op.name().as_str(),
+            props: op.props(),
+            operands: &inputs,
+            results: &outputs,
+            index_width,
+        };
         let (mut operands, results) = (self.read(op.operands()), self.define(op.results()));
         if op.name() == "iree.placeholder" {
             let position = op.get("operand_result_index").and_then(|index| usize::try_from(index.as_i64()?).ok());
             let shape = position.and_then(|at| self.arguments.get(at).copied());
-            operands = self.read(shape.filter(|shape| shape.ty.to_string().starts_with("!shapex.ranked_shape")).as_slice());
+            operands =
+                self.read(shape.filter(|shape| shape.ty.to_string().starts_with("!shapex.ranked_shape")).as_slice());
         }
         let work = match op.is_described() {
             true => self.work(op, &signature)?,
@@ -194,7 +217,9 @@ impl<'a, 'm> Compiler<'a, 'm> {
             ("stablehlo.reduce" | "stablehlo.reduce_window", _) => reduce::compile(self, op, signature)?,
             (name, _) if control::OPS.contains(&name) => control::compile(self, op, signature)?,
             _ => match pure_op(signature) {
-                Some(pure) => return Ok(Some(Work::Pure(pure, signature.results[0].shaped().and_then(|ty| ty.shape.as_deref())))),
+                Some(pure) => {
+                    return Ok(Some(Work::Pure(pure, signature.results[0].shaped().and_then(|ty| ty.shape.as_deref()))));
+                }
                 None => self.effect(op, signature),
             },
         };
@@ -205,7 +230,8 @@ impl<'a, 'm> Compiler<'a, 'm> {
     fn effect(&mut self, op: &Op, signature: &Signature) -> Option<Action> {
         if let Some(name) = callee(op) {
             if self.scope.function(&name)?.body().is_none() {
-                return unknown::observed(signature, Name::new(&format!("@{name}")), Vec::new());
+                let name = self.settings.stand_ins.then(|| Name::new(&format!("@{name}")))?;
+                return unknown::observed(signature, name, Vec::new());
             }
             let function = self.callees.number(name);
             return action(move |machine, operands| machine.call(function, operands.rest()));
@@ -224,9 +250,10 @@ impl<'a, 'm> Compiler<'a, 'm> {
         let key = || format!("{} {}", signature.name, op.props().without("arg_attrs").without("res_attrs"));
         let (count, name) = (signature.results.len(), op.name());
         match signature.name {
-            "util.optimization_barrier" | "stablehlo.optimization_barrier" | "hal.tensor.barrier" | "hal.tensor.alias" => {
-                action(move |_, operands| Ok(operands.rest().into_iter().take(count).collect()))
-            }
+            "util.optimization_barrier"
+            | "stablehlo.optimization_barrier"
+            | "hal.tensor.barrier"
+            | "hal.tensor.alias" => action(move |_, operands| Ok(operands.rest().into_iter().take(count).collect())),
             "cf.assert" | "std.assert" => action(move |machine, mut operands| {
                 if operands.index()? == 0 {
                     machine.record(Event { name, types: &[], values: Values::new() });
@@ -256,16 +283,25 @@ impl<'a, 'm> Compiler<'a, 'm> {
 
     fn no_semantics(&self, op: &Op) -> Diagnostic {
         let types = || op.operands().iter().chain(op.results()).map(|value| value.ty);
-        let is_number = |ty: &Type| !matches!(ty.kind(), TypeKind::Other(text) if text.starts_with('!')) && !ty.is_unknown();
+        let is_number =
+            |ty: &Type| !matches!(ty.kind(), TypeKind::Other(text) if text.starts_with('!')) && !ty.is_unknown();
         let odd = types().map(Type::element).filter(is_number).find(|&ty| Sort::of(ty, 64).is_none());
         let name = op.name();
-        self.scope.module.error(op, match odd {
-            _ if !op.is_described() => format!("`{name}` has no semantics: no dialect file describes it in this form"),
-            Some(ty) => format!("`{name}` has no semantics on `{ty}`"),
-            None if is_constant(op) => format!("the data of this `{name}` is missing, unreadable or past 2^26 elements"),
-            None if name == "flow.dispatch" => format!("`{name}` can be verified but not run"),
-            None => format!("`{name}` has no semantics{}", if types().any(is_memref) { " on memrefs" } else { "" }),
-        })
+        self.scope.module.error(
+            op,
+            match odd {
+                _ if !op.is_described() => {
+                    format!("`{name}` has no semantics: no dialect file describes it in this form")
+                }
+                Some(ty) => format!("`{name}` has no semantics on `{ty}`"),
+                None if is_constant(op) => {
+                    format!("the data of this `{name}` is missing, unreadable or past 2^26 elements")
+                }
+                None if let Some(callee) = callee(op) => format!("the module does not define @{callee}"),
+                None if name == "flow.dispatch" => format!("`{name}` can be verified but not run"),
+                None => format!("`{name}` has no semantics{}", if types().any(is_memref) { " on memrefs" } else { "" }),
+            },
+        )
     }
 }
 

@@ -53,6 +53,8 @@ pub(crate) struct Context {
     pub brittle: bool,
     /// The result is one of many that are allowed, too many to list.
     pub vague: bool,
+    /// A sum or product whose order is open would round differently in another order.
+    pub order_matters: bool,
     /// Some target may give other bits.
     pub unportable: bool,
     /// The run computed `remsi MIN, -1`, which is 0 or a trap.

@@ -31,7 +31,13 @@ pub(super) struct Space {
 
 impl Space {
     /// Calls `accumulate` on every point. Each sum gets its terms in row-major order.
-    fn sweep<T: Clone, S: Default>(&self, a: &[T], b: &[T], sums: &mut [S], mut accumulate: impl FnMut(&mut S, &T, &T)) {
+    fn sweep<T: Clone, S: Default>(
+        &self,
+        a: &[T],
+        b: &[T],
+        sums: &mut [S],
+        mut accumulate: impl FnMut(&mut S, &T, &T),
+    ) {
         let [left, right, result] = &self.views;
         let (kept, summed): (Vec<usize>, Vec<usize>) = (0..self.sizes.len()).partition(|&dim| result.strides[dim] != 0);
         // A row of sums shares its left factors, and its right factors are packed side by side.
@@ -44,8 +50,8 @@ impl Space {
         let (right_row, result_row) = (places(right, &row), places(result, &row));
         let (mut panel, mut packed_at, mut partial) = (Vec::new(), None, Vec::new());
         for starts in itertools::izip!(places(left, &free), places(right, &free), places(result, &free)) {
-            let [from_a, from_b, to] =
-                [(starts.0, left), (starts.1, right), (starts.2, result)].map(|(at, view)| at.wrapping_add_signed(view.start));
+            let [from_a, from_b, to] = [(starts.0, left), (starts.1, right), (starts.2, result)]
+                .map(|(at, view)| at.wrapping_add_signed(view.start));
             if packed_at.replace(from_b) != Some(from_b) {
                 panel.clear();
                 for term in right_terms.iter().map(|term| term.wrapping_add(from_b)) {
@@ -66,8 +72,10 @@ impl Space {
     /// Whether every point lies inside data of these lengths.
     fn is_within(&self, lengths: [usize; 3]) -> bool {
         self.views.iter().zip(lengths).all(|(view, length)| {
-            let reaches = || view.strides.iter().zip(&self.sizes).map(|(&stride, &size)| stride as i128 * (size as i128 - 1));
-            let end = |side: fn(i128, i128) -> i128| view.start as i128 + reaches().map(|reach| side(reach, 0)).sum::<i128>();
+            let reaches =
+                || view.strides.iter().zip(&self.sizes).map(|(&stride, &size)| stride as i128 * (size as i128 - 1));
+            let end =
+                |side: fn(i128, i128) -> i128| view.start as i128 + reaches().map(|reach| side(reach, 0)).sum::<i128>();
             view.strides.len() == self.sizes.len() && end(i128::min) >= 0 && end(i128::max) < length as i128
         })
     }
@@ -107,16 +115,18 @@ impl Contraction {
             && self.is_unordered
         {
             context.unportable = true;
-            if context.watch_order && !context.vague {
+            if context.watch_order && !context.order_matters {
                 let mut spreads = vec![Spread::default(); sums.elements().len()];
                 space.sweep(a.elements(), b.elements(), &mut spreads, |spread, x, y| {
                     spread.add(x.as_float().unwrap_or(0.0) * y.as_float().unwrap_or(0.0));
                 });
-                context.vague = spreads.iter().any(|spread| spread.depends_on_order(kind));
+                context.order_matters = spreads.iter().any(|spread| spread.depends_on_order(kind));
             }
         }
         let native = match self.sort {
-            Sort::Float(kind) if kind == FloatKind::F64 || context.real.is_some() => space.sum_floats([&a, &b, &sums], |x| x),
+            Sort::Float(kind) if kind == FloatKind::F64 || context.real.is_some() => {
+                space.sum_floats([&a, &b, &sums], |x| x)
+            }
             Sort::Float(FloatKind::F32) => space.sum_floats([&a, &b, &sums], |x| x as f32),
             _ => None,
         };
@@ -156,7 +166,11 @@ impl Spread {
         if term != 0.0 && term.is_finite() {
             let zeros = (term.to_bits() | 1 << (f64::MANTISSA_DIGITS - 1)).trailing_zeros();
             let lowest_bit = (term.abs().next_up() - term.abs()) * (1u64 << zeros) as f64;
-            *self = Self { terms: self.terms + 1, total: self.total + term.abs(), fineness: self.fineness.max(1.0 / lowest_bit) };
+            *self = Self {
+                terms: self.terms + 1,
+                total: self.total + term.abs(),
+                fineness: self.fineness.max(1.0 / lowest_bit),
+            };
         }
     }
 

@@ -35,12 +35,13 @@ pub(super) fn compile(compiler: &mut Compiler, op: &Op, signature: &Signature) -
 fn build(op: &Signature, regions: Vec<Body>, stated: usize) -> Option<Action> {
     match op.name {
         "scf.execute_region" => action(move |machine, _| machine.run(&regions[0], Values::new())),
-        "scf.if" | "stablehlo.if" => {
-            action(move |machine, mut operands| machine.run(&regions[usize::from(operands.index()? == 0)], Values::new()))
-        }
+        "scf.if" | "stablehlo.if" => action(move |machine, mut operands| {
+            machine.run(&regions[usize::from(operands.index()? == 0)], Values::new())
+        }),
         "scf.index_switch" => {
             let case = |case: i64| Scalar::int(case.into(), op.index_width);
-            let cases: Vec<Scalar> = op.ints("cases").filter(|cases| cases.len() + 1 == stated)?.into_iter().map(case).collect();
+            let cases: Vec<Scalar> =
+                op.ints("cases").filter(|cases| cases.len() + 1 == stated)?.into_iter().map(case).collect();
             action(move |machine, mut operands| {
                 let key = Scalar::Int(operands.index()?);
                 machine.run(&regions[cases.iter().position(|case| *case == key).map_or(0, |at| at + 1)], Values::new())
@@ -89,10 +90,18 @@ fn build(op: &Signature, regions: Vec<Body>, stated: usize) -> Option<Action> {
                     return Err(ILL_TYPED);
                 }
                 let (before, after) = (to_sizes(&low)?, to_sizes(&high)?);
-                let shape: Vec<usize> = (0..low.len()).map(|dim| (before[dim] + source.shape[dim]).saturating_add(after[dim])).collect();
-                let is_inside = |point: &[usize]| (0..point.len()).all(|dim| point[dim].wrapping_sub(before[dim]) < source.shape[dim]);
+                let shape: Vec<usize> =
+                    (0..low.len()).map(|dim| (before[dim] + source.shape[dim]).saturating_add(after[dim])).collect();
+                let is_inside = |point: &[usize]| {
+                    (0..point.len()).all(|dim| point[dim].wrapping_sub(before[dim]) < source.shape[dim])
+                };
                 let mut result = generate(machine, &regions[0], source.element, &shape, is_inside)?;
-                View::block(&shape, &low, &source.shape)?.write(&mut result, &source.shape, &source.data, &mut machine.context)?;
+                View::block(&shape, &low, &source.shape)?.write(
+                    &mut result,
+                    &source.shape,
+                    &source.data,
+                    &mut machine.context,
+                )?;
                 Ok(smallvec![result])
             })
         }
@@ -101,7 +110,13 @@ fn build(op: &Signature, regions: Vec<Body>, stated: usize) -> Option<Action> {
 }
 
 /// The induction variable counts in whole numbers, so it never wraps around.
-fn counted_loop(machine: &mut Machine, body: &Body, width: u32, unsigned: bool, mut operands: Operands) -> Flow<Values> {
+fn counted_loop(
+    machine: &mut Machine,
+    body: &Body,
+    width: u32,
+    unsigned: bool,
+    mut operands: Operands,
+) -> Flow<Values> {
     let mut bound = || {
         let value = i128::from(operands.index()?);
         Ok(if unsigned && value < 0 { value + (1 << width.min(126)) } else { value })
@@ -123,7 +138,13 @@ fn counted_loop(machine: &mut Machine, body: &Body, width: u32, unsigned: bool, 
 }
 
 /// The tensor whose elements `body` gives from their indices. Those that are skipped are poison.
-fn generate(machine: &mut Machine, body: &Body, element: Type, shape: &[usize], skips: impl Fn(&[usize]) -> bool) -> Flow<Datum> {
+fn generate(
+    machine: &mut Machine,
+    body: &Body,
+    element: Type,
+    shape: &[usize],
+    skips: impl Fn(&[usize]) -> bool,
+) -> Flow<Datum> {
     let mut data = Vec::with_capacity(machine.context.allocate(shape)?);
     each_point(shape, |point| {
         let indices = || point.iter().map(|&at| Scalar::Int(at as i64).into()).collect();

@@ -202,6 +202,11 @@ impl FloatKernel {
     }
 }
 
+/// Whether the op with this full name computes a function whose last bits no standard fixes.
+pub(crate) fn is_approximated(name: &str) -> bool {
+    name.split_once('.').is_some_and(|(_, name)| name == "sincos" || library(name).is_some())
+}
+
 /// The function that `math.{name}` or `stablehlo.{name}` approximates.
 pub(super) fn library(name: &str) -> Option<fn(f64, f64) -> f64> {
     Some(match name {

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::catalog;
 use super::compile::pure_op;
-use super::operands::Operands;
 use super::context::{Context, Flow};
+use super::operands::Operands;
 use super::signature::Signature;
 use super::value::{Datum, Scalar};
 use crate::ir::{Attr, Dict, Name, Type};
@@ -91,7 +91,9 @@ fn certain(run: impl Fn(&mut Context) -> Flow<Datum>) -> Option<Datum> {
         (!is_open && !result.elements().iter().any(Scalar::has_nan)).then_some((result, context.choices))
     };
     let (result, choices) = attempt(0)?;
-    (1..1 << choices).all(|script| attempt(script).is_some_and(|(other, _)| result.is_identical(&other))).then_some(result)
+    (1..1 << choices)
+        .all(|script| attempt(script).is_some_and(|(other, _)| result.is_identical(&other)))
+        .then_some(result)
 }
 
 #[cfg(test)]

@@ -45,7 +45,11 @@ impl View {
         for (dim, stride) in view.strides.iter_mut().enumerate() {
             let (first, end) = (i128::from(offsets[dim]), shape[dim] as i128);
             let last = first + (sizes[dim] as i128 - 1) * i128::from(steps[dim]);
-            let fits = if sizes[dim] == 0 { (0..=end).contains(&first) } else { 0 <= first.min(last) && first.max(last) < end };
+            let fits = if sizes[dim] == 0 {
+                (0..=end).contains(&first)
+            } else {
+                0 <= first.min(last) && first.max(last) < end
+            };
             if !fits {
                 return Err(OUT_OF_BOUNDS);
             }
@@ -138,7 +142,12 @@ pub(super) fn to_sizes(sizes: &[i64]) -> Flow<Shape> {
 }
 
 /// `source` with `fill` before, after and between its elements. Negative padding cuts elements off.
-pub(super) fn pad(source: &Tensor, fill: &Scalar, [low, high, gaps]: [&[i64]; 3], context: &mut Context) -> Flow<Datum> {
+pub(super) fn pad(
+    source: &Tensor,
+    fill: &Scalar,
+    [low, high, gaps]: [&[i64]; 3],
+    context: &mut Context,
+) -> Flow<Datum> {
     if [low.len(), high.len(), gaps.len()] != [source.shape.len(); 3] || gaps.iter().any(|&gap| gap < 0) {
         return Err(ILL_TYPED);
     }

@@ -74,7 +74,13 @@ fn linear_view(map: &AffineMap, shape: &[usize], sizes: &[usize]) -> Option<View
 
 impl Nest {
     fn stated(op: &Signature) -> Option<Self> {
-        op.props.get("indexing_maps")?.as_array()?.iter().map(|map| map.as_map().cloned()).collect::<Option<_>>().map(Self)
+        op.props
+            .get("indexing_maps")?
+            .as_array()?
+            .iter()
+            .map(|map| map.as_map().cloned())
+            .collect::<Option<_>>()
+            .map(Self)
     }
 
     /// The nest in which each operand takes the loops listed for it.
@@ -118,7 +124,10 @@ impl Nest {
     }
 
     /// The op with one result that sets each element to what `body` gives for the elements of all operands.
-    fn with_body(self, body: impl Fn(&[&Scalar], &mut Context) -> Flow<Scalar> + Send + Sync + 'static) -> Option<Pure> {
+    fn with_body(
+        self,
+        body: impl Fn(&[&Scalar], &mut Context) -> Flow<Scalar> + Send + Sync + 'static,
+    ) -> Option<Pure> {
         pure(move |operands, context| {
             let mut values = operands.rest();
             let (sizes, accesses) = self.resolve(&values)?;
@@ -165,7 +174,8 @@ pub(super) fn with_region(compiler: &mut Compiler, op: &Op, signature: &Signatur
         let (sizes, accesses) = nest.resolve(&values)?;
         let mut results: Values = values.drain(inputs..).collect();
         machine.context.spend(16)?;
-        let mut targets: Vec<&mut [Scalar]> = results.iter_mut().map(|result| result.to_mut(&mut machine.context)).try_collect()?;
+        let mut targets: Vec<&mut [Scalar]> =
+            results.iter_mut().map(|result| result.to_mut(&mut machine.context)).try_collect()?;
         let outer = std::mem::replace(&mut machine.point, sizes.to_vec());
         each_point(&sizes, |point| {
             machine.point.copy_from_slice(point);
@@ -222,7 +232,10 @@ fn product_nest(name: &str) -> Option<Nest> {
         _ => return None,
     };
     let loops: String = operands[2].chars().chain(operands[0].chars()).unique().collect();
-    Some(Nest::of(loops.len(), operands.map(|letters| letters.chars().filter_map(|letter| loops.find(letter)).collect())))
+    Some(Nest::of(
+        loops.len(),
+        operands.map(|letters| letters.chars().filter_map(|letter| loops.find(letter)).collect()),
+    ))
 }
 
 /// The nest of a convolution or a pooling, from the layouts in its name. A window's loops are in upper case.
@@ -239,19 +252,24 @@ fn window_nest(op: &Signature, name: &str) -> Option<Nest> {
     };
     let mut result = if filter.contains('f') { input.replace('c', "f") } else { input.to_owned() };
     result.extend(filter.matches('m'));
-    let filter: String = filter.chars().map(|at| if SPATIAL.contains(&at) { at.to_ascii_uppercase() } else { at }).collect();
+    let filter: String =
+        filter.chars().map(|at| if SPATIAL.contains(&at) { at.to_ascii_uppercase() } else { at }).collect();
     let loops: String = result.chars().chain(filter.chars()).unique().collect();
     let rank = input.matches(SPATIAL).count();
     let mut factors = window_factors(op, "strides", rank)?.into_iter().zip(window_factors(op, "dilations", rank)?);
     let binary = |op, a, b| AffineExpr::Binary(op, Box::new([a, b]));
     let mut index = |letter: char| {
-        let Some(inner) = loops.find(letter.to_ascii_uppercase()) else { return loops.find(letter).map(AffineExpr::Dim) };
+        let Some(inner) = loops.find(letter.to_ascii_uppercase()) else {
+            return loops.find(letter).map(AffineExpr::Dim);
+        };
         let scaled = |dim, factor| binary(AffineOp::Mul, AffineExpr::Dim(dim), AffineExpr::Constant(factor));
         let (step, dilation) = factors.next()?;
         Some(binary(AffineOp::Add, scaled(loops.find(letter)?, step), scaled(inner, dilation)))
     };
-    let input = AffineMap { dims: loops.len(), symbols: 0, results: input.chars().map(&mut index).collect::<Option<_>>()? };
-    let plain = |letters: &str| AffineMap::projection(loops.len(), letters.chars().filter_map(|letter| loops.find(letter)));
+    let input =
+        AffineMap { dims: loops.len(), symbols: 0, results: input.chars().map(&mut index).collect::<Option<_>>()? };
+    let plain =
+        |letters: &str| AffineMap::projection(loops.len(), letters.chars().filter_map(|letter| loops.find(letter)));
     Some(Nest(vec![input, plain(&filter), plain(&result)]))
 }
 
@@ -268,7 +286,8 @@ fn product(op: &Signature, nest: Nest) -> Option<Pure> {
     pure(move |operands, context| {
         let values = operands.rest();
         let (sizes, accesses) = nest.resolve(&values)?;
-        let views = accesses.into_iter().filter_map(|access| if let Access::Linear(view) = access { Some(view) } else { None });
+        let views =
+            accesses.into_iter().filter_map(|access| if let Access::Linear(view) = access { Some(view) } else { None });
         let space = Space { sizes, views: views.collect_array().unwrap_or_default() };
         let [a, b, sums] = values.into_iter().collect_array().ok_or(ILL_TYPED)?;
         contraction.run(&space, [a, b], sums, context)
@@ -288,14 +307,17 @@ fn function(name: &str) -> Option<[&str; 2]> {
         "max_unsigned" => ["maximumf", "maxui"],
         "min_unsigned" => ["minimumf", "minui"],
         "abs" => ["absf", "absi"],
-        "exp" | "log" | "ceil" | "floor" | "negf" | "round" | "sqrt" | "rsqrt" | "tanh" | "erf" | "powf" | "select" => [name; 2],
+        "exp" | "log" | "ceil" | "floor" | "negf" | "round" | "sqrt" | "rsqrt" | "tanh" | "erf" | "powf" | "select" => {
+            [name; 2]
+        }
         _ => return None,
     })
 }
 
 fn softmax(op: &Signature, element: Type) -> Option<Pure> {
     let dim = op.size("dimension")?;
-    let [max, subtract, exp, add, divide] = ["maxnumf", "subf", "exp", "addf", "divf"].map(|name| scalar_op(op, [name, ""]));
+    let [max, subtract, exp, add, divide] =
+        ["maxnumf", "subf", "exp", "addf", "divf"].map(|name| scalar_op(op, [name, ""]));
     let (max, subtract, exp, add, divide) = (max?, subtract?, exp?, add?, divide?);
     pure(move |mut operands, context| {
         let source = operands.tensor()?;
@@ -305,7 +327,8 @@ fn softmax(op: &Signature, element: Type) -> Option<Pure> {
         context.spend(5 * data.len())?;
         for start in whole.select(&rest).places(&super::layout::pick(&source.shape, &rest)?) {
             let (places, mut sum) = (row.iter().map(|step| start + step), Scalar::Float(0.0));
-            let top = places.clone().try_fold(Scalar::Float(f64::NAN), |top, at| max.apply(&[&top, &data[at]], context))?;
+            let top =
+                places.clone().try_fold(Scalar::Float(f64::NAN), |top, at| max.apply(&[&top, &data[at]], context))?;
             for at in places.clone() {
                 data[at] = exp.apply(&[&subtract.apply(&[&data[at], &top], context)?], context)?;
                 sum = add.apply(&[&sum, &data[at]], context)?;
@@ -350,7 +373,8 @@ pub(super) fn named(op: &Signature) -> Option<Pure> {
             Some(nest) => product(op, Nest::stated(op).unwrap_or(nest)),
             None => {
                 let kernel = scalar_op(op, function(name)?)?;
-                Nest::elementwise(op)?.with_body(move |scalars, context| kernel.apply(&scalars[..scalars.len() - 1], context))
+                Nest::elementwise(op)?
+                    .with_body(move |scalars, context| kernel.apply(&scalars[..scalars.len() - 1], context))
             }
         },
     }

@@ -48,7 +48,12 @@ pub(super) type Edge = (usize, Slots);
 pub(super) enum Exit {
     Yield(Slots),
     /// Takes the edge of the case that equals the selector, or else the default.
-    Branch { selector: Option<usize>, cases: Vec<(i64, Edge)>, default: Edge, span: Option<Span> },
+    Branch {
+        selector: Option<usize>,
+        cases: Vec<(i64, Edge)>,
+        default: Edge,
+        span: Option<Span>,
+    },
 }
 
 pub(super) struct Sequence {
@@ -159,7 +164,8 @@ impl Machine<'_> {
                 Exit::Branch { selector, cases, default, span } => {
                     let key = selector.map(|slot| decisive(self.slots[slot].elements().first().ok_or(ILL_TYPED)?));
                     let key = key.transpose().inspect_err(|_| self.stopped_at = *span)?;
-                    let (next, slots) = cases.iter().find(|(case, _)| Some(*case) == key).map_or(default, |(_, edge)| edge);
+                    let (next, slots) =
+                        cases.iter().find(|(case, _)| Some(*case) == key).map_or(default, |(_, edge)| edge);
                     (block, args) = (&body.blocks[*next], self.load(slots));
                 }
             }
@@ -197,7 +203,9 @@ impl Machine<'_> {
         self.slots[step.results.first().copied().unwrap_or(0)] = match &step.work {
             Work::Constant(value) => value.clone(),
             Work::Scalar(kernel) => {
-                let scalar = |slot: usize| if let Datum::Scalar(scalar) = &self.slots[slot] { Ok(scalar) } else { Err(ILL_TYPED) };
+                let scalar = |slot: usize| {
+                    if let Datum::Scalar(scalar) = &self.slots[slot] { Ok(scalar) } else { Err(ILL_TYPED) }
+                };
                 Datum::Scalar(match step.operands[..] {
                     [a] => kernel.apply(&[scalar(a)?], &mut self.context),
                     [a, b] => kernel.apply(&[scalar(a)?, scalar(b)?], &mut self.context),

@@ -28,8 +28,11 @@ mod unknown;
 mod value;
 
 pub(crate) use context::{Context, Stop};
+pub(crate) use float::is_approximated;
 pub(crate) use fold::fold;
 pub(crate) use program::{Outcome, Program, Settings, Start};
 pub use scope::Scope;
+pub(crate) use signature::has_flag;
+pub(crate) use unknown::digest;
 pub use value::{Datum, Scalar, Tensor};
 pub(crate) use value::{Shape, Sort, conforms, count, dims_of};

@@ -14,9 +14,7 @@ pub(crate) type Values = SmallVec<[Datum; 4]>;
 /// What an op with one result, no region and no effect computes.
 pub(super) type Pure = Box<dyn Fn(Operands, &mut Context) -> Flow<Datum> + Send + Sync>;
 
-pub(super) fn pure(
-    compute: impl Fn(Operands, &mut Context) -> Flow<Datum> + Send + Sync + 'static,
-) -> Option<Pure> {
+pub(super) fn pure(compute: impl Fn(Operands, &mut Context) -> Flow<Datum> + Send + Sync + 'static) -> Option<Pure> {
     Some(Box::new(compute))
 }
 

@@ -65,7 +65,9 @@ impl Program {
         let entry = compiler.function(function)?;
         let (mut program, mut initializers) = (Self { functions: Vec::new(), globals: Vec::new() }, BTreeMap::new());
         loop {
-            if let Some(callee) = compiler.callees.names.get(program.functions.len()).and_then(|name| scope.function(name)) {
+            if let Some(callee) =
+                compiler.callees.names.get(program.functions.len()).and_then(|name| scope.function(name))
+            {
                 program.functions.push(compiler.function(callee)?);
             } else if let Some(&name) = compiler.globals.names.get(program.globals.len()) {
                 program.globals.push(initial_value(scope, name, settings)?);
@@ -139,5 +141,7 @@ fn initial_value(scope: &Scope, name: Name, settings: Settings) -> Result<Datum>
             Datum::filled(ty.element(), &shape, &zero, &mut context).ok()
         }
     });
-    value.ok_or_else(|| scope.module.error(global, format!("the value of @{name} is missing, unreadable or past 2^26 elements")))
+    value.ok_or_else(|| {
+        scope.module.error(global, format!("the value of @{name} is missing, unreadable or past 2^26 elements"))
+    })
 }

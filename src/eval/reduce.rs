@@ -47,7 +47,8 @@ fn depends_on_order<'a>(op: FloatOp, kind: FloatKind, terms: impl Iterator<Item 
         FloatOp::Mul => {
             let factors: Vec<f64> = terms.map(f64::abs).filter(|&factor| factor != 1.0).collect();
             let bound: f64 = factors.iter().map(|factor| factor.max(1.0)).product();
-            let is_exact = factors.iter().all(|factor| factor.fract() == 0.0) && bound * super::rounding::epsilon(kind) < 2.0;
+            let is_exact =
+                factors.iter().all(|factor| factor.fract() == 0.0) && bound * super::rounding::epsilon(kind) < 2.0;
             factors.len() > 2 && !is_exact
         }
         _ => false,
@@ -56,7 +57,14 @@ fn depends_on_order<'a>(op: FloatOp, kind: FloatKind, terms: impl Iterator<Item 
 
 impl Combiner {
     /// Combines, for each start, the elements that lie at `terms` from it.
-    fn run(&self, machine: &mut Machine, values: &[Datum], shape: &[usize], starts: &[usize], terms: &[usize]) -> Flow<Values> {
+    fn run(
+        &self,
+        machine: &mut Machine,
+        values: &[Datum],
+        shape: &[usize],
+        starts: &[usize],
+        terms: &[usize],
+    ) -> Flow<Values> {
         machine.context.spend(starts.len().saturating_mul(terms.len()))?;
         let mut values = Values::from(values);
         for (value, (cast, element)) in values.iter_mut().zip(self.casts.iter().cycle()) {
@@ -73,14 +81,18 @@ impl Combiner {
                 if let Kernel::Float(kernel) = kernel
                     && context.watch_order
                 {
-                    context.vague = context.vague || depends_on_order(kernel.op, kernel.kind, elements.clone().chain([init]));
+                    context.order_matters = context.order_matters
+                        || depends_on_order(kernel.op, kernel.kind, elements.clone().chain([init]));
                 }
-                results[0].push(elements.try_fold(init.clone(), |partial, next| kernel.apply(&[&partial, next], context))?);
+                results[0]
+                    .push(elements.try_fold(init.clone(), |partial, next| kernel.apply(&[&partial, next], context))?);
                 continue;
             }
             let mut partial = Values::from(inits);
             for term in terms {
-                let element = |(input, (_, ty)): (&Datum, &(Kernel, Type))| Datum::tensor(*ty, &[], vec![input.elements()[start + term].clone()]);
+                let element = |(input, (_, ty)): (&Datum, &(Kernel, Type))| {
+                    Datum::tensor(*ty, &[], vec![input.elements()[start + term].clone()])
+                };
                 partial.extend(inputs.iter().zip(&self.casts).map(element));
                 partial = machine.run(&self.body, partial)?;
             }
@@ -88,25 +100,38 @@ impl Combiner {
                 result.push(partial.get(at).and_then(|value| value.elements().first()).ok_or(ILL_TYPED)?.clone());
             }
         }
-        Ok(results.into_iter().zip(&self.casts).map(|(data, (_, element))| Datum::tensor(*element, shape, data)).collect())
+        Ok(results
+            .into_iter()
+            .zip(&self.casts)
+            .map(|(data, (_, element))| Datum::tensor(*element, shape, data))
+            .collect())
     }
 
     /// The shape that the inputs share.
     fn check<'a>(&self, values: &'a [Datum]) -> Flow<&'a [usize]> {
         let (inputs, inits) = values.split_at(self.casts.len());
         let shape = inputs[0].shape();
-        let fits = inputs.iter().all(|input| input.shape() == shape) && inits.iter().all(|init| init.shape().is_empty());
+        let fits =
+            inputs.iter().all(|input| input.shape() == shape) && inits.iter().all(|init| init.shape().is_empty());
         if fits { Ok(shape) } else { Err(MISMATCH) }
     }
 }
 
 pub(super) fn compile(compiler: &mut Compiler, op: &Op, signature: &Signature) -> Result<Option<Action>> {
     let (inputs, results) = (signature.operands, signature.results);
-    let cast = |(&from, &to): (&Type, &Type)| Some((catalog::stablehlo_convert(from, to, signature.index_width)?, to.element()));
+    let cast = |(&from, &to): (&Type, &Type)| {
+        Some((catalog::stablehlo_convert(from, to, signature.index_width)?, to.element()))
+    };
     let casts: Option<Vec<_>> = inputs.iter().zip(results).map(cast).collect();
-    let Some(casts) = casts.filter(|casts| !casts.is_empty() && inputs.len() == 2 * casts.len()) else { return Ok(None) };
+    let Some(casts) = casts.filter(|casts| !casts.is_empty() && inputs.len() == 2 * casts.len()) else {
+        return Ok(None);
+    };
     let combiner = Combiner { body: compiler.region(op, 0)?, kernel: only_kernel(op, signature.index_width), casts };
-    Ok(if signature.name == "stablehlo.reduce" { reduce(combiner, signature) } else { reduce_window(combiner, signature) })
+    Ok(if signature.name == "stablehlo.reduce" {
+        reduce(combiner, signature)
+    } else {
+        reduce_window(combiner, signature)
+    })
 }
 
 fn reduce(combiner: Combiner, op: &Signature) -> Option<Action> {
@@ -119,7 +144,13 @@ fn reduce(combiner: Combiner, op: &Signature) -> Option<Action> {
         let (whole, kept) = (View::whole(shape), others(shape.len(), &dims));
         let (result, window) = (pick(shape, &kept)?, pick(shape, &dims)?);
         machine.context.allocate(&result)?;
-        combiner.run(machine, &values, &result, &whole.select(&kept).places(&result), &whole.select(&dims).places(&window))
+        combiner.run(
+            machine,
+            &values,
+            &result,
+            &whole.select(&kept).places(&result),
+            &whole.select(&dims).places(&window),
+        )
     })
 }
 
@@ -128,7 +159,8 @@ fn reduce_window(combiner: Combiner, op: &Signature) -> Option<Action> {
     let rank = window.len();
     let [low, high] = window_padding(op, rank)?;
     let gaps: Vec<i64> = window_factors(op, "base_dilations", rank)?.iter().map(|dilation| dilation - 1).collect();
-    let (steps, dilations) = (window_factors(op, "window_strides", rank)?, window_factors(op, "window_dilations", rank)?);
+    let (steps, dilations) =
+        (window_factors(op, "window_strides", rank)?, window_factors(op, "window_dilations", rank)?);
     action(move |machine, operands| {
         let (mut values, inputs) = (operands.rest(), combiner.casts.len());
         combiner.check(&values)?;
@@ -137,9 +169,14 @@ fn reduce_window(combiner: Combiner, op: &Signature) -> Option<Action> {
             values[at] = layout::pad(values[at].as_tensor()?, fill, [&low, &high, &gaps], &mut machine.context)?;
         }
         let (shape, origin) = (values[0].shape(), vec![0; rank]);
-        let result: Shape = (0..rank).map(|dim| window_count(shape[dim], window[dim], dilations[dim], steps[dim])).collect();
+        let result: Shape =
+            (0..rank).map(|dim| window_count(shape[dim], window[dim], dilations[dim], steps[dim])).collect();
         let starts = View::window(shape, &origin, &result, &steps)?.places(&result);
-        let terms = if starts.is_empty() { Vec::new() } else { View::window(shape, &origin, &window, &dilations)?.places(&window) };
+        let terms = if starts.is_empty() {
+            Vec::new()
+        } else {
+            View::window(shape, &origin, &window, &dilations)?.places(&window)
+        };
         combiner.run(machine, &values, &result, &starts, &terms)
     })
 }

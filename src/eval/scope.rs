@@ -20,7 +20,7 @@ pub(crate) fn is_function(op: &Op) -> bool {
 
 pub(crate) fn is_constant(op: &Op) -> bool {
     let name = op.name().as_str();
-    op.is_described() && (name.ends_with(".constant") || name == "util.unfoldable_constant") && op.props().has("value")
+    op.is_described() && name.ends_with("constant") && op.props().has("value")
 }
 
 fn symbol_under(op: &Op, key: &str) -> Option<Name> {
@@ -106,7 +106,9 @@ impl<'m> Scope<'m> {
     {
         let (mut found, mut seen, mut next) = (vec![root], HashSet::new(), 0);
         while let Some(&function) = found.get(next) {
-            function.walk(&mut |op| found.extend(callee(op).filter(|&name| seen.insert(name)).and_then(|name| self.function(&name))));
+            function.walk(&mut |op| {
+                found.extend(callee(op).filter(|&name| seen.insert(name)).and_then(|name| self.function(&name)))
+            });
             next += 1;
         }
         found

@@ -52,7 +52,7 @@ impl Signature<'_> {
     }
 }
 
-pub(super) fn has_flag(props: Dict, key: &str, flag: &str) -> bool {
+pub(crate) fn has_flag(props: Dict, key: &str, flag: &str) -> bool {
     props.get(key).and_then(Attr::as_array).is_some_and(|flags| flags.iter().any(|set| set.as_str() == Some(flag)))
 }
 

@@ -84,7 +84,11 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
                 let shape = stated.clone().map_or_else(|| shape_operand(&mut operands), Ok)?;
                 let length = pick(&shape, &[dim])?;
                 let data = (0..context.allocate(&length)? as i64).map(|at| sort.number(at)).collect();
-                View::spread(&length, &[dim], shape.len())?.read(&Tensor { element, shape: length, data }, &shape, context)
+                View::spread(&length, &[dim], shape.len())?.read(
+                    &Tensor { element, shape: length, data },
+                    &shape,
+                    context,
+                )
             })
         }
         "get_dimension_size" => {
@@ -148,7 +152,8 @@ fn dot(op: &Signature, batch: [Shape; 2], summed: [Shape; 2]) -> Option<Pure> {
         let mut views = [View::default(), View::default(), View::whole(&shape)];
         for (side, input) in inputs.iter().enumerate() {
             let whole = View::whole(input.shape());
-            let free = |of: usize| free[of].iter().map(|&dim| if of == side { whole.strides[dim] } else { 0 }).collect();
+            let free =
+                |of: usize| free[of].iter().map(|&dim| if of == side { whole.strides[dim] } else { 0 }).collect();
             let groups = [whole.select(&batch[side]).strides, free(0), free(1), whole.select(&summed[side]).strides];
             views[side].strides = groups.concat().into();
         }
@@ -194,7 +199,10 @@ impl Convolution {
         let mut lists = text.split('[').skip(1).filter_map(|list| list.split(']').next());
         let mut layout = |letters: [&str; 2]| -> Option<Shape> {
             let words: Vec<&str> = lists.next()?.split(',').map(str::trim).collect();
-            let names = letters.map(String::from).into_iter().chain((0..words.len().checked_sub(2)?).map(|dim| dim.to_string()));
+            let names = letters
+                .map(String::from)
+                .into_iter()
+                .chain((0..words.len().checked_sub(2)?).map(|dim| dim.to_string()));
             names.map(|name| words.iter().position(|word| *word == name)).collect()
         };
         let layouts = [layout(["b", "f"])?, layout(["o", "i"])?, layout(["b", "f"])?];
@@ -227,7 +235,9 @@ impl Convolution {
             return Err(MISMATCH);
         }
         let spatial = 0..self.steps.len();
-        let counts = spatial.clone().map(|dim| window_count(from[dim + 2], window[dim + 2], self.dilations[dim], self.steps[dim]));
+        let counts = spatial
+            .clone()
+            .map(|dim| window_count(from[dim + 2], window[dim + 2], self.dilations[dim], self.steps[dim]));
         let ordered: Shape = [batch, window[0]].into_iter().chain(counts).collect();
         let mut shape = ordered.clone();
         self.layouts[2].iter().zip(&ordered).for_each(|(&dim, &size)| shape[dim] = size);
@@ -241,10 +251,13 @@ impl Convolution {
             (batch, [x[0], 0, y[0]]),
             (features, [0, w[0], y[1]]),
         ];
-        loops.extend(spatial.clone().map(|dim| (ordered[dim + 2], [x[dim + 2] * self.steps[dim] as isize, 0, y[dim + 2]])));
+        loops.extend(
+            spatial.clone().map(|dim| (ordered[dim + 2], [x[dim + 2] * self.steps[dim] as isize, 0, y[dim + 2]])),
+        );
         loops.extend(spatial.map(|dim| (window[dim + 2], [x[dim + 2] * self.dilations[dim] as isize, w[dim + 2], 0])));
         loops.push((window[1], [x[1], w[1], 0]));
-        let views = [0, 1, 2].map(|at| View { start: 0, strides: loops.iter().map(|(_, strides)| strides[at]).collect() });
+        let views =
+            [0, 1, 2].map(|at| View { start: 0, strides: loops.iter().map(|(_, strides)| strides[at]).collect() });
         let space = Space { sizes: loops.iter().map(|(size, _)| *size).collect(), views };
         self.contraction.run(&space, [input, filter], sums, context)
     }

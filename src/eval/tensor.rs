@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use super::catalog::bitcast;
 use super::context::{Context, Flow, ILL_TYPED, MISMATCH};
 use super::layout::{OUT_OF_BOUNDS, View, pick, to_sizes};
 use super::operands::{Operands, Pure, decisive, pure};
 use super::signature::Signature;
 use super::value::{Datum, Scalar, Shape, Tensor, count, dims_of, static_shape};
-use super::catalog::bitcast;
 use crate::ir::{Attr, DYNAMIC, Type};
 
 pub(super) fn reshape(mut source: Arc<Tensor>, shape: &[usize], context: &mut Context) -> Flow<Datum> {
@@ -91,9 +91,12 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
     let (element, dims, index_width) = (result.element(), dims_of(result), op.index_width);
     let operand_dims = |position: usize| dims_of(*op.operands.get(position)?);
     match op.name {
-        "tensor.cast" | "flow.tensor.clone" | "flow.tensor.transfer" | "flow.tensor.barrier" | "hal.tensor.export" => {
-            pure(|mut operands, _| operands.any())
-        }
+        "tensor.cast"
+        | "flow.tensor.clone"
+        | "flow.tensor.transfer"
+        | "flow.tensor.barrier"
+        | "hal.tensor.export"
+        | "hal.tensor.transients" => pure(|mut operands, _| operands.any()),
         "hal.tensor.import" => pure(move |mut operands, _| match operands.tensor()? {
             tensor if tensor.element == element => Ok(Datum::Tensor(tensor)),
             _ => Err(MISMATCH),
@@ -102,8 +105,12 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
             let kernel = bitcast(op.operand_sort(0)?, op.result_sort(0)?)?;
             pure(move |mut operands, context| kernel.map(&[&operands.any()?], element, context))
         }
-        "tensor.empty" | "flow.tensor.empty" | "flow.tensor.alloca" | "shapex.make_ranked_shape"
-        | "shapex.const_ranked_shape" | "ub.poison" => {
+        "tensor.empty"
+        | "flow.tensor.empty"
+        | "flow.tensor.alloca"
+        | "shapex.make_ranked_shape"
+        | "shapex.const_ranked_shape"
+        | "ub.poison" => {
             let dims = dims?;
             pure(move |mut operands, context| match result.shaped() {
                 None if dims.is_empty() => Ok(Datum::default()),
@@ -185,7 +192,11 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
             let sizes = if sizes.is_empty() { dims? } else { sizes };
             pure(move |mut operands, context| {
                 let (source, shape) = (operands.tensor()?, operands.shape(&sizes)?);
-                if collapse(&shape, &groups)? == source.shape { reshape(source, &shape, context) } else { Err(MISMATCH) }
+                if collapse(&shape, &groups)? == source.shape {
+                    reshape(source, &shape, context)
+                } else {
+                    Err(MISMATCH)
+                }
             })
         }
         "tensor.reshape" | "stablehlo.dynamic_reshape" => {
@@ -210,9 +221,9 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
             let buffer = operands.any()?;
             if buffer.shape() == operands.any()?.shape() { Ok(buffer) } else { Err(MISMATCH) }
         }),
-        "shapex.get_ranked_shape" => pure(move |mut operands, context| {
-            Datum::filled(element, operands.any()?.shape(), &Scalar::Poison, context)
-        }),
+        "shapex.get_ranked_shape" => {
+            pure(move |mut operands, context| Datum::filled(element, operands.any()?.shape(), &Scalar::Poison, context))
+        }
         "flow.tensor.slice" => {
             let from = operand_dims(0)?;
             pure(move |mut operands, context| {

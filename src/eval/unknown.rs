@@ -11,7 +11,7 @@ use super::signature::Signature;
 use super::value::{Datum, Scalar, Shape, Sort, dims_of};
 use crate::ir::{DYNAMIC, Name, Type};
 
-pub(super) fn digest(key: impl Hash) -> u64 {
+pub(crate) fn digest(key: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     key.hash(&mut hasher);
     hasher.finish()
@@ -85,7 +85,9 @@ pub(super) fn pure_function(op: &Signature, key: String) -> Option<Action> {
         }
         context.brittle = true;
         let mut sizes = Operands::new(values[first_size..].into());
-        let result = |(at, result): (usize, &Inventor)| result.with_shape(digest((hasher.finish(), at)), &sizes.shape(&result.dims)?, context);
+        let result = |(at, result): (usize, &Inventor)| {
+            result.with_shape(digest((hasher.finish(), at)), &sizes.shape(&result.dims)?, context)
+        };
         results.iter().enumerate().map(result).collect()
     })
 }
