@@ -51,7 +51,11 @@ fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
     }
     fill(&mut file)?;
     let name: TempPath = name.map_or_else(|| unnamed::link(&file, folder), Ok)?;
-    Ok(name.persist(target)?)
+    // On ext4, renaming over a file waits while the new one is sent to the disk; a swap does not.
+    if old.is_none() || !unnamed::swap(&name, &target) {
+        name.persist(target)?;
+    }
+    Ok(())
 }
 
 fn names() -> Builder<'static, 'static> {
@@ -79,7 +83,7 @@ fn follow_links(path: &Path) -> Option<PathBuf> {
 mod unnamed {
     use std::os::fd::AsRawFd;
 
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, RenameFlags, linkat, open, renameat_with};
 
     use super::{File, Path, TempPath, io, names};
 
@@ -88,6 +92,10 @@ mod unnamed {
     pub fn create(folder: &Path) -> Option<File> {
         let file = open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(0o666)).ok()?;
         Path::new(DESCRIPTORS).exists().then(|| file.into())
+    }
+
+    pub fn swap(new: &Path, old: &Path) -> bool {
+        renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).is_ok()
     }
 
     pub fn link(file: &File, folder: &Path) -> io::Result<TempPath> {
@@ -103,6 +111,10 @@ mod unnamed {
 
     pub fn create(_: &Path) -> Option<File> {
         None
+    }
+
+    pub fn swap(_: &Path, _: &Path) -> bool {
+        false
     }
 
     pub fn link(_: &File, _: &Path) -> io::Result<TempPath> {

@@ -1,16 +1,17 @@
 //! Attributes, and the way MLIR prints them.
 
 use std::fmt;
+use std::sync::LazyLock;
 
-use internment::Intern;
 use itertools::Itertools;
 use num_bigint::BigInt;
 
+use super::intern::{Interned, Pool};
 use super::{AffineMap, Dict, FloatKind, Name, Payload, Quoted, Spelling, SymbolName, Type};
 
 /// An interned attribute. It displays as MLIR prints it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Attr(Intern<AttrKind>);
+pub struct Attr(Interned<AttrKind>);
 
 /// What an [`Attr`] is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,12 +49,13 @@ pub enum AttrKind {
 impl Attr {
     /// Interns an attribute. Integers and elements have constructors that keep them canonical.
     pub fn new(kind: AttrKind) -> Self {
-        Self(Intern::new(kind))
+        static POOL: Pool<AttrKind> = Pool::new();
+        Self(POOL.intern(kind, PartialEq::eq, |kind| kind))
     }
 
     /// What the attribute is.
     pub fn kind(self) -> &'static AttrKind {
-        self.0.as_ref()
+        self.0.get()
     }
 
     /// The unit attribute.
@@ -86,7 +88,9 @@ impl Attr {
 
     /// An `i64`.
     pub fn i64(value: i64) -> Self {
-        Self::int(value.into(), Type::int(64))
+        static SMALL: LazyLock<[Attr; 10]> =
+            LazyLock::new(|| std::array::from_fn(|index| Attr::int(index as i128 - 1, Type::int(64))));
+        if matches!(value, -1..=8) { SMALL[(value + 1) as usize] } else { Self::int(value.into(), Type::int(64)) }
     }
 
     /// `true` or `false`.

@@ -2,29 +2,35 @@
 
 use std::fmt;
 
-use internment::Intern;
 use itertools::Itertools;
+use smallvec::SmallVec;
 
+use super::intern::{Interned, Pool};
 use super::{Attr, AttrKind, Name, SymbolName};
 
 /// An interned dictionary, sorted by key. The default is empty.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Dict(Option<Intern<Vec<(Name, Attr)>>>);
+pub struct Dict(Option<Interned<Vec<(Name, Attr)>>>);
 
 impl Dict {
     /// Interns `entries`, which it sorts. Of entries with one key, the last counts.
     pub(crate) fn from_entries(entries: &mut Vec<(Name, Attr)>) -> Self {
-        if entries.len() > 1 {
+        if !entries.is_sorted_by(|(a, _), (b, _)| a < b) {
             entries.reverse();
             entries.sort_by_key(|(key, _)| *key);
             entries.dedup_by_key(|(key, _)| *key);
         }
-        Self((!entries.is_empty()).then(|| Intern::from_ref(entries.as_slice())))
+        Self::from_sorted(entries)
+    }
+
+    fn from_sorted(entries: &[(Name, Attr)]) -> Self {
+        static POOL: Pool<Vec<(Name, Attr)>> = Pool::new();
+        Self((!entries.is_empty()).then(|| POOL.intern(entries, |entries, known| entries == known, <[_]>::to_vec)))
     }
 
     /// The entries, in order.
     pub fn entries(self) -> &'static [(Name, Attr)] {
-        self.0.map_or(&[], |entries| entries.as_ref())
+        self.0.map_or(&[], |entries| entries.get())
     }
 
     /// Whether there are no entries.
@@ -49,7 +55,12 @@ impl Dict {
 
     /// This dictionary with `key` set.
     pub fn with(self, key: &str, value: Attr) -> Self {
-        self.entries().iter().copied().chain([(Name::new(key), value)]).collect()
+        let mut entries = SmallVec::<[_; 8]>::from_slice(self.entries());
+        match entries.binary_search_by_key(&key, |(name, _)| name.as_str()) {
+            Ok(at) => entries[at].1 = value,
+            Err(at) => entries.insert(at, (Name::new(key), value)),
+        }
+        Self::from_sorted(&entries)
     }
 
     /// This dictionary without `key`.
@@ -68,11 +79,12 @@ impl Dict {
 
     /// The entries whose keys pass `keep`.
     pub fn filter(self, mut keep: impl FnMut(Name) -> bool) -> Self {
-        self.entries().iter().copied().filter(|(name, _)| keep(*name)).collect()
+        let kept: SmallVec<[_; 8]> = self.entries().iter().copied().filter(|(name, _)| keep(*name)).collect();
+        if kept.len() == self.entries().len() { self } else { Self::from_sorted(&kept) }
     }
 
     pub(super) fn address(self) -> u64 {
-        self.0.map_or(0, |entries| std::ptr::from_ref::<Vec<_>>(entries.as_ref()) as u64)
+        self.0.map_or(0, |entries| std::ptr::from_ref::<Vec<_>>(entries.get()) as u64)
     }
 }
 

@@ -11,6 +11,7 @@ mod dict;
 mod dominance;
 mod float;
 mod function;
+mod intern;
 mod key;
 pub(crate) mod layout;
 mod module;

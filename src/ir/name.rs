@@ -4,25 +4,26 @@ use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use internment::Intern;
+use super::intern::{Interned, Pool};
 
 /// An interned string: the name of an op, an attribute, a symbol or a block.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Name(Intern<String>);
+pub struct Name(Interned<String>);
 
 impl Name {
     /// Interns `text`.
     pub fn new(text: &str) -> Self {
-        Self(Intern::from_ref(text))
+        static POOL: Pool<String> = Pool::new();
+        Self(POOL.intern(text, |text, known| text == known, str::to_owned))
     }
 
     /// The text.
     pub fn as_str(self) -> &'static str {
-        self.0.as_ref()
+        self.0.get()
     }
 
     pub(super) fn address(self) -> u64 {
-        std::ptr::from_ref::<String>(self.0.as_ref()) as u64
+        std::ptr::from_ref::<String>(self.0.get()) as u64
     }
 }
 
@@ -59,8 +60,17 @@ impl fmt::Debug for Name {
 }
 
 /// Whether `byte` may continue a bare identifier.
+#[inline]
 pub(crate) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// Displays bytes as an MLIR string literal.
@@ -69,11 +79,14 @@ pub(crate) struct Quoted<'a>(pub &'a [u8]);
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        for &byte in self.0 {
-            match byte {
-                b'\\' => f.write_str("\\\\")?,
-                b' '..=b'~' if byte != b'"' => f.write_char(byte.into())?,
-                _ => write!(f, "\\{byte:02X}")?,
+        let needs_escape = |byte: &u8| !matches!(byte, b' '..=b'~') || matches!(byte, b'"' | b'\\');
+        for run in self.0.split_inclusive(needs_escape) {
+            let last = run.last().copied().filter(needs_escape);
+            f.write_str(str::from_utf8(&run[..run.len() - usize::from(last.is_some())]).unwrap_or_default())?;
+            match last {
+                Some(b'\\') => f.write_str("\\\\")?,
+                Some(byte) => write!(f, "\\{byte:02X}")?,
+                None => {}
             }
         }
         f.write_char('"')

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use internment::Intern;
 use itertools::Itertools;
 
+use super::intern::{Interned, Pool};
 use super::{Attr, FloatKind, Name, Spelling};
 
 /// The size of a dimension written `?`, and the mark of a dynamic entry in a list of static sizes.
@@ -13,7 +13,7 @@ pub const DYNAMIC: i64 = i64::MIN;
 
 /// An interned type. It displays as MLIR prints it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type(Intern<TypeKind>);
+pub struct Type(Interned<TypeKind>);
 
 /// What a [`Type`] is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -78,12 +78,13 @@ pub struct Shaped {
 impl Type {
     /// Interns a type.
     pub fn new(kind: TypeKind) -> Self {
-        Self(Intern::new(kind))
+        static POOL: Pool<TypeKind> = Pool::new();
+        Self(POOL.intern(kind, PartialEq::eq, |kind| kind))
     }
 
     /// What the type is.
     pub fn kind(self) -> &'static TypeKind {
-        self.0.as_ref()
+        self.0.get()
     }
 
     /// A signless integer.

@@ -1,0 +1,95 @@
+//! Interning for the life of the process.
+//!
+//! Most look-ups are of something seen a moment ago, and come from several threads at once. They are served by a
+//! cache that takes no lock; the tables behind it are split so that threads seldom meet.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+const CACHE_SLOTS: usize = 4096;
+const TABLES: usize = 16;
+
+static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
+
+/// The one copy of a value. It compares and hashes by address.
+pub(super) struct Interned<T: 'static>(&'static T);
+
+/// All the values of one type.
+pub(super) struct Pool<T: 'static> {
+    /// Each slot is null, or points to a value in a table.
+    cache: [AtomicPtr<T>; CACHE_SLOTS],
+    /// Values with their hashes, so that a table grows without visiting them.
+    tables: [Mutex<HashTable<(u64, &'static T)>>; TABLES],
+}
+
+impl<T: Sync> Pool<T> {
+    pub const fn new() -> Self {
+        Self {
+            cache: [const { AtomicPtr::new(std::ptr::null_mut()) }; CACHE_SLOTS],
+            tables: [const { Mutex::new(HashTable::new()) }; TABLES],
+        }
+    }
+
+    /// The value that equals `key`. One pool must always be given keys of one type.
+    #[inline]
+    pub fn intern<K: Hash>(&self, key: K, equals: impl Fn(&K, &T) -> bool, make: impl FnOnce(K) -> T) -> Interned<T> {
+        let hash = HASHER.hash_one(&key);
+        // A table goes by the lowest and the highest bits of the hash.
+        let slot = &self.cache[(hash >> 32) as usize % CACHE_SLOTS];
+        // SAFETY: values are never freed or changed, and the store below publishes them.
+        if let Some(cached) = unsafe { slot.load(Ordering::Acquire).as_ref() }.filter(|cached| equals(&key, cached)) {
+            return Interned(cached);
+        }
+        let mut table = self.tables[(hash >> 48) as usize % TABLES].lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = table.entry(hash, |(known, value)| *known == hash && equals(&key, value), |(known, _)| *known);
+        let value = entry.or_insert_with(|| (hash, Box::leak(Box::new(make(key))))).get().1;
+        slot.store(std::ptr::from_ref(value).cast_mut(), Ordering::Release);
+        Interned(value)
+    }
+}
+
+impl<T> Interned<T> {
+    #[inline]
+    pub fn get(self) -> &'static T {
+        self.0
+    }
+}
+
+impl<T> Clone for Interned<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Interned<T> {}
+
+impl<T> PartialEq for Interned<T> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl<T> Eq for Interned<T> {}
+
+impl<T> Hash for Interned<T> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
+impl<T: Ord> Ord for Interned<T> {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.0.cmp(other.0)
+    }
+}
+
+impl<T: Ord> PartialOrd for Interned<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
