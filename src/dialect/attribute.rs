@@ -200,7 +200,9 @@ impl OpDef {
                 (_, None) => {}
             }
         }
-        Dict::from_entries(&mut stored)
+        // Comparing is cheaper than interning.
+        stored.sort_by_key(|(key, _)| *key);
+        if stored == props.entries() { props } else { Dict::from_entries(&mut stored) }
     }
 
     fn record(&self, name: Name, prefix: &str, props: Dict) -> Attr {

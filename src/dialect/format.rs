@@ -99,7 +99,7 @@ hooks! {
 
 impl Element {
     /// This piece and those inside it.
-    pub fn visit(&self, visit: &mut impl FnMut(&Element)) {
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Element)) {
         visit(self);
         if let Self::Optional { items, .. } | Self::Custom(_, items) = self {
             items.iter().for_each(|item| item.visit(visit));

@@ -133,7 +133,9 @@ impl Dialects {
 
     /// Whether `op` is always written without its dialect.
     pub(crate) fn is_bare(&self, op: Name) -> bool {
-        self.settings_of(op).bare
+        self.settings.iter().any(|(dialect, settings)| {
+            settings.bare && op.strip_prefix(dialect.as_str()).is_some_and(|rest| rest.starts_with('.'))
+        })
     }
 
     pub(crate) fn op_names(&self) -> impl Iterator<Item = &'static str> {

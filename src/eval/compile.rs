@@ -218,7 +218,10 @@ impl<'a, 'm> Compiler<'a, 'm> {
             (name, _) if control::OPS.contains(&name) => control::compile(self, op, signature)?,
             _ => match pure_op(signature) {
                 Some(pure) => {
-                    return Ok(Some(Work::Pure(pure, signature.results[0].shaped().and_then(|ty| ty.shape.as_deref()))));
+                    return Ok(Some(Work::Pure(
+                        pure,
+                        signature.results[0].shaped().and_then(|ty| ty.shape.as_deref()),
+                    )));
                 }
                 None => self.effect(op, signature),
             },

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::intern::{Interned, Pool};
@@ -39,6 +38,7 @@ impl Dict {
     }
 
     /// The value under `key`.
+    #[inline]
     pub fn get(self, key: &str) -> Option<Attr> {
         self.entries().iter().find(|(name, _)| *name == key).map(|(_, value)| *value)
     }
@@ -96,11 +96,16 @@ impl<K: Into<Name>> FromIterator<(K, Attr)> for Dict {
 
 impl fmt::Display for Dict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let entries = self.entries().iter().format_with(", ", |(key, value), emit| match value.kind() {
-            AttrKind::Unit => emit(&SymbolName(key)),
-            _ => emit(&format_args!("{} = {value}", SymbolName(key))),
-        });
-        write!(f, "{{{entries}}}")
+        f.write_str("{")?;
+        for (index, (key, value)) in self.entries().iter().enumerate() {
+            f.write_str(if index == 0 { "" } else { ", " })?;
+            SymbolName(key).fmt(f)?;
+            if !matches!(value.kind(), AttrKind::Unit) {
+                f.write_str(" = ")?;
+                value.fmt(f)?;
+            }
+        }
+        f.write_str("}")
     }
 }
 

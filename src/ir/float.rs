@@ -63,7 +63,12 @@ impl FloatKind {
     /// The literal that MLIR prints: six digits if they are enough, else all of them, else hexadecimal.
     pub fn literal(self, bits: u64) -> String {
         let number = self.decode(bits);
-        if number.is_finite() {
+        if number.fract() == 0.0 && number.abs() < 1e6 {
+            // Rounding to six digits is slow for the very numbers that need none.
+            let digits = (number.abs() as u32).to_string();
+            let sign = if number.is_sign_negative() { "-" } else { "" };
+            return format!("{sign}{}.{:0<6}e+0{}", &digits[..1], &digits[1..], digits.len() - 1);
+        } else if number.is_finite() {
             let short = format!("{number:.5e}");
             if short.parse().is_ok_and(|read| self.encode(read) == bits)
                 && let Some((digits, exponent)) = short.split_once('e')

@@ -4,9 +4,10 @@
 //! cache that takes no lock; the tables behind it are split so that threads seldom meet.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 const CACHE_SLOTS: usize = 4096;
@@ -19,8 +20,9 @@ pub(super) struct Interned<T: 'static>(&'static T);
 
 /// All the values of one type.
 pub(super) struct Pool<T: 'static> {
-    /// Each slot is null, or points to a value in a table.
-    cache: [AtomicPtr<T>; CACHE_SLOTS],
+    /// Each slot is null, or points to a value in a table. The hash beside it is only a hint, which saves fetching a
+    /// value that will not match.
+    cache: [(AtomicU64, AtomicPtr<T>); CACHE_SLOTS],
     /// Values with their hashes, so that a table grows without visiting them.
     tables: [Mutex<HashTable<(u64, &'static T)>>; TABLES],
 }
@@ -28,7 +30,7 @@ pub(super) struct Pool<T: 'static> {
 impl<T: Sync> Pool<T> {
     pub const fn new() -> Self {
         Self {
-            cache: [const { AtomicPtr::new(std::ptr::null_mut()) }; CACHE_SLOTS],
+            cache: [const { (AtomicU64::new(0), AtomicPtr::new(std::ptr::null_mut())) }; CACHE_SLOTS],
             tables: [const { Mutex::new(HashTable::new()) }; TABLES],
         }
     }
@@ -38,16 +40,25 @@ impl<T: Sync> Pool<T> {
     pub fn intern<K: Hash>(&self, key: K, equals: impl Fn(&K, &T) -> bool, make: impl FnOnce(K) -> T) -> Interned<T> {
         let hash = HASHER.hash_one(&key);
         // A table goes by the lowest and the highest bits of the hash.
-        let slot = &self.cache[(hash >> 32) as usize % CACHE_SLOTS];
-        // SAFETY: values are never freed or changed, and the store below publishes them.
-        if let Some(cached) = unsafe { slot.load(Ordering::Acquire).as_ref() }.filter(|cached| equals(&key, cached)) {
+        let (hint, slot) = &self.cache[(hash >> 32) as usize % CACHE_SLOTS];
+        if hint.load(Ordering::Relaxed) == hash
+            // SAFETY: values are never freed or changed, and the store below publishes them.
+            && let Some(cached) = unsafe { slot.load(Ordering::Acquire).as_ref() }
+            && equals(&key, cached)
+        {
             return Interned(cached);
         }
         let mut table = self.tables[(hash >> 48) as usize % TABLES].lock().unwrap_or_else(PoisonError::into_inner);
         let entry = table.entry(hash, |(known, value)| *known == hash && equals(&key, value), |(known, _)| *known);
-        let value = entry.or_insert_with(|| (hash, Box::leak(Box::new(make(key))))).get().1;
-        slot.store(std::ptr::from_ref(value).cast_mut(), Ordering::Release);
-        Interned(value)
+        match entry {
+            // Many values are asked for only once, so one enters the cache when it is asked for again.
+            Entry::Vacant(entry) => Interned(entry.insert((hash, Box::leak(Box::new(make(key))))).get().1),
+            Entry::Occupied(entry) => {
+                slot.store(std::ptr::from_ref(entry.get().1).cast_mut(), Ordering::Release);
+                hint.store(hash, Ordering::Relaxed);
+                Interned(entry.get().1)
+            }
+        }
     }
 }
 
@@ -84,7 +95,7 @@ impl<T> Hash for Interned<T> {
 
 impl<T: Ord> Ord for Interned<T> {
     fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.0.cmp(other.0)
+        if self == other { std::cmp::Ordering::Equal } else { self.0.cmp(other.0) }
     }
 }
 

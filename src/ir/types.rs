@@ -1,7 +1,7 @@
 //! Types, and the way MLIR prints them.
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use itertools::Itertools;
 
@@ -13,7 +13,13 @@ pub const DYNAMIC: i64 = i64::MIN;
 
 /// An interned type. It displays as MLIR prints it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type(Interned<TypeKind>);
+pub struct Type(Interned<TypeData>);
+
+struct TypeData {
+    kind: TypeKind,
+    /// A module has few types, and prints each many times.
+    text: OnceLock<String>,
+}
 
 /// What a [`Type`] is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -78,13 +84,13 @@ pub struct Shaped {
 impl Type {
     /// Interns a type.
     pub fn new(kind: TypeKind) -> Self {
-        static POOL: Pool<TypeKind> = Pool::new();
-        Self(POOL.intern(kind, PartialEq::eq, |kind| kind))
+        static POOL: Pool<TypeData> = Pool::new();
+        Self(POOL.intern(kind, |kind, known| *kind == known.kind, |kind| TypeData { kind, text: OnceLock::new() }))
     }
 
     /// What the type is.
     pub fn kind(self) -> &'static TypeKind {
-        self.0.get()
+        &self.0.get().kind
     }
 
     /// A signless integer.
@@ -277,7 +283,13 @@ impl fmt::Display for Shaped {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.kind() {
+        f.write_str(self.0.get().text.get_or_init(|| self.kind().to_string()))
+    }
+}
+
+impl fmt::Display for TypeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
             TypeKind::Int(width, Signedness::Signless) => write!(f, "i{width}"),
             TypeKind::Int(width, Signedness::Signed) => write!(f, "si{width}"),
             TypeKind::Int(width, Signedness::Unsigned) => write!(f, "ui{width}"),

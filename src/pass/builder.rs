@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use hashbrown::HashMap;
 
-use crate::ir::{Attr, Block, Dict, Module, Name, Op, Region, Type, Value};
+use crate::ir::{Attr, Block, Module, Name, Op, Region, Type, Value};
 use crate::source::Result;
 
 pub(super) static BUFFER: LazyLock<Type> = LazyLock::new(|| Type::other("!hal.buffer"));
@@ -54,16 +54,14 @@ pub(super) fn is_buffer_like(ty: Type) -> bool {
 
 /// A private global that is never inlined.
 pub(super) fn pinned_global(name: Name, ty: Type, value: Option<Attr>) -> Op {
-    static COMMON: LazyLock<Dict> = LazyLock::new(|| {
-        Dict::from_iter([
-            ("sym_visibility", Attr::string("private")),
-            ("inlining_policy", Attr::other("#util.inline.never")),
-        ])
+    static SHARED: LazyLock<([Name; 6], [Attr; 2])> = LazyLock::new(|| {
+        let names = ["util.global", "initial_value", "inlining_policy", "sym_name", "sym_visibility", "type"];
+        (names.map(Name::new), [Attr::other("#util.inline.never"), Attr::string("private")])
     });
-    let own = [("sym_name", Some(Attr::string(&name))), ("type", Some(ty.into())), ("initial_value", value)];
-    let own = own.into_iter().filter_map(|(key, value)| Some((Name::new(key), value?)));
-    let mut global = Op::new("util.global", &[], &[]);
-    global.set_props(own.chain(COMMON.entries().iter().copied()).collect());
+    let ([op, keys @ ..], [never, private]) = *SHARED;
+    let values = [value, Some(never), Some(Attr::string(&name)), Some(private), Some(ty.into())];
+    let mut global = Op::new(op, &[], &[]);
+    global.set_props(keys.into_iter().zip(values).filter_map(|(key, value)| Some((key, value?))).collect());
     global
 }
 
@@ -119,6 +117,7 @@ impl<'a> Builder<'a> {
     /// Ends the block with a return.
     pub fn finish(mut self, flavor: Flavor, results: &[Value]) -> Block {
         self.add(Op::new(flavor.return_op, results, &[]));
+        self.block.ops.shrink_to_fit();
         self.block
     }
 

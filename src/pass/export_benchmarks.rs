@@ -63,7 +63,8 @@ impl Pass for ExportBenchmarks {
         context.record(format_args!("{}: {count} benchmarks exported", INFO.name));
         drop(exporter);
         let ops = module.ops_mut();
-        for (mut op, added) in std::mem::take(ops).into_iter().zip(additions) {
+        let size = ops.len() + additions.iter().map(Vec::len).sum::<usize>();
+        for (mut op, added) in std::mem::replace(ops, Vec::with_capacity(size)).into_iter().zip(additions) {
             if !added.is_empty() {
                 op.set_prop("sym_visibility", Attr::string("private"));
                 op.set_attrs(op.attrs().updated(REFLECTION, None).with("noinline", Attr::unit()));
@@ -196,7 +197,7 @@ enum Use<'a> {
 
 impl<'a> BufferUses<'a> {
     fn new(module: &'a Module) -> Self {
-        let functions = module.ops().iter().filter(|op| op.body().is_some());
+        let functions = module.ops().iter().filter(|op| !op.regions().is_empty());
         let functions = functions.filter_map(|op| Some((op.symbol()?, op))).collect();
         Self { functions, searched: HashSet::new(), uses: HashMap::new() }
     }

@@ -40,35 +40,65 @@ struct OutlineConstants;
 
 impl Pass for OutlineConstants {
     fn run(&self, module: &mut Module, context: &mut Context) -> Result<()> {
-        let (mut names, mut plain_names) = (SymbolNames::new(module.ops()), HashMap::new());
-        let (inherited, count_before) = (hoistable(module.top(), Dict::default()), module.ops().len());
-        let constants = ["arith.constant", "flow.tensor.constant"].map(Name::new);
-        let (load, load_props) = (Name::new("util.global.load"), Dict::from_iter([("is_immutable", Attr::unit())]));
-        let ops = module.ops_mut();
-        for mut function in std::mem::take(ops) {
-            if is_callable(&function, context.dialects) {
-                symbols::walk_scope_mut(&mut function, context.dialects, inherited, &mut |op, inherited| {
-                    let inherited = hoistable(op, inherited);
-                    let is_constant = constants.contains(&op.name()) && op.is_described();
-                    let value = is_constant.then(|| op.props().get("value")).flatten();
-                    if let Some(value) = value.filter(|&value| is_outlined(value)) {
-                        let ty = op.results()[0].ty;
-                        let name = names.claim(match parameter_name(value) {
-                            Some(parameter) => global_name(&parameter, ty),
-                            None => *plain_names.entry(ty).or_insert_with(|| global_name(b"__constant", ty)),
-                        });
-                        ops.push_mut(pinned_global(name, ty, Some(value)).located_at(op)).set_attrs(inherited);
-                        op.replace_with(Op::new(load, &[], &[]));
-                        op.set_props(load_props.with("global", Attr::symbol(name)));
-                    }
-                    inherited
-                });
-            }
+        let (dialects, inherited) = (context.dialects, hoistable(module.top(), Dict::default()));
+        let (mut names, ops) = (SymbolNames::new(module.ops()), module.ops_mut());
+        let find_all = |ops: &mut [Op]| ops.iter_mut().map(|op| wanted_names(op, dialects)).collect_vec();
+        let wanted = symbols::map_shares(ops, find_all).into_iter().flatten();
+        // Names are numbered in the order of the text, so only this step cannot be shared between threads.
+        let claimed = wanted.map(|wanted| wanted.into_iter().map(|name| names.claim(name)).collect_vec());
+        let mut tasks = ops.iter_mut().zip(claimed).collect_vec();
+        let globals = symbols::map_shares(&mut tasks, |tasks| {
+            tasks.iter_mut().map(|(function, names)| outline(function, names, inherited, dialects)).collect_vec()
+        });
+        let count: usize = globals.iter().flatten().map(Vec::len).sum();
+        let functions = std::mem::replace(ops, Vec::with_capacity(ops.len() + count));
+        for (function, globals) in functions.into_iter().zip(globals.into_iter().flatten()) {
+            ops.extend(globals);
             ops.push(function);
         }
-        context.record(format_args!("{}: {} constants outlined", INFO.name, ops.len() - count_before));
+        context.record(format_args!("{}: {count} constants outlined", INFO.name));
         Ok(())
     }
+}
+
+/// For each constant to outline in `function`, the name that its global has unless that is taken.
+fn wanted_names(function: &Op, dialects: &Dialects) -> Vec<Name> {
+    let (mut names, mut by_type) = (Vec::new(), HashMap::new());
+    if is_callable(function, dialects) {
+        symbols::walk_scope(function, dialects, &mut |op| {
+            let Some(value) = outlined_value(op) else { return };
+            let ty = op.results()[0].ty;
+            names.push(match parameter_name(value) {
+                Some(parameter) => global_name(&parameter, ty),
+                None => *by_type.entry(ty).or_insert_with(|| global_name(b"__constant", ty)),
+            });
+        });
+    }
+    names
+}
+
+/// Turns the constants in `function` into loads, and returns their globals, which get these `names`.
+fn outline(function: &mut Op, names: &[Name], inherited: Dict, dialects: &Dialects) -> Vec<Op> {
+    let mut globals = Vec::with_capacity(names.len());
+    if !names.is_empty() {
+        let load = Op::new("util.global.load", &[], &[]).with_prop("is_immutable", Attr::unit());
+        symbols::walk_scope_mut(function, dialects, inherited, &mut |op, inherited| {
+            let inherited = hoistable(op, inherited);
+            if let Some(value) = outlined_value(op) {
+                let name = names[globals.len()];
+                let global = pinned_global(name, op.results()[0].ty, Some(value)).located_at(op);
+                globals.push_mut(global).set_attrs(inherited);
+                op.replace_with(load.clone().with_prop("global", Attr::symbol(name)));
+            }
+            inherited
+        });
+    }
+    globals
+}
+
+fn outlined_value(op: &Op) -> Option<Attr> {
+    let is_constant = op.operands().is_empty() && (op.is("arith.constant") || op.is("flow.tensor.constant"));
+    is_constant.then(|| op.props().get("value"))?.filter(|&value| is_outlined(value))
 }
 
 fn is_callable(op: &Op, dialects: &Dialects) -> bool {

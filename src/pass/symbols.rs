@@ -1,6 +1,7 @@
 //! The uses of the symbols of one table.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use crate::dialect::{Dialects, Traits};
 use crate::ir::layout::ALIASES;
@@ -39,16 +40,31 @@ pub(super) fn walk_scope_mut<T: Copy>(
 
 /// Changes each reference to a symbol of the module's own table as `renames` says. Definitions stay.
 pub(super) fn rename_uses(module: &mut Module, dialects: &Dialects, renames: &HashMap<Name, Name>) -> Result<()> {
-    let mut stuck = None;
-    for op in module.ops_mut() {
-        walk_scope_mut(op, dialects, (), &mut |op, ()| {
-            let aliases = |op: &Op| (op.form() == Form::Opaque).then(|| op.props().get(ALIASES));
-            let before = aliases(op);
-            op.rename_symbols(&mut |name| renames.get(&name).copied());
-            if aliases(op) != before {
-                stuck.get_or_insert_with(|| op.clone());
-            }
-        });
-    }
+    let rename_in = |outers: &mut [Op]| {
+        // Many ops share their attributes, and most of those name nothing that is renamed.
+        let (mut unaffected, mut stuck) = (HashSet::new(), None);
+        for outer in outers {
+            walk_scope_mut(outer, dialects, (), &mut |op, ()| {
+                let attributes = (op.props(), op.attrs());
+                if unaffected.contains(&attributes) {
+                    return;
+                }
+                op.rename_symbols(&mut |name| renames.get(&name).copied());
+                if (op.props(), op.attrs()) == attributes {
+                    unaffected.insert(attributes);
+                } else if op.form() == Form::Opaque && op.props().get(ALIASES) != attributes.0.get(ALIASES) {
+                    stuck.get_or_insert_with(|| op.clone());
+                }
+            });
+        }
+        stuck
+    };
+    let stuck = map_shares(module.ops_mut(), rename_in).into_iter().flatten().next();
     stuck.map_or(Ok(()), |op| Err(module.unknown_syntax(&op, "rename a symbol that an alias holds")))
+}
+
+/// Runs `work` on consecutive parts of `items`: on several threads if there are enough to be worth starting them.
+pub(super) fn map_shares<T: Send, R: Send>(items: &mut [T], work: impl Fn(&mut [T]) -> R + Send + Sync) -> Vec<R> {
+    const SHARE: usize = 128;
+    if items.len() < 4 * SHARE { vec![work(items)] } else { items.par_chunks_mut(SHARE).map(work).collect() }
 }

@@ -76,6 +76,18 @@ impl<'a> Cursor<'a> {
         cursor
     }
 
+    /// A cursor at `start` that knows the same aliases.
+    pub fn fork(&self, start: usize) -> Self {
+        Self { aliases: self.aliases.clone(), ..Self::new(self.source, start..self.text.len(), self.declared_types) }
+    }
+
+    /// Moves to where a fork of this cursor has got to.
+    pub fn join(&mut self, fork: Self) {
+        self.reset(fork.mark());
+        let last = self.comments.last().map(|comment| comment.start);
+        self.comments.extend(fork.comments.into_iter().filter(|comment| Some(comment.start) > last));
+    }
+
     /// Ends a token at `end`, and skips the blank space and comments after it.
     #[inline]
     pub fn advance_to(&mut self, end: usize) {

@@ -1,6 +1,7 @@
 //! Aliases, and the text of types and attributes that eqopt does not look into.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -18,9 +19,9 @@ struct Alias {
     depth: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Aliases<'a> {
-    defined: HashMap<&'a str, Alias>,
+    defined: Arc<HashMap<&'a str, Alias>>,
     /// How much text the aliases used in the current definition stand for.
     growth: usize,
     deepest: usize,
@@ -54,7 +55,7 @@ impl<'a> Cursor<'a> {
             true => Alias { value, size: growth + self.last_end - start, depth: deepest },
             false => Alias { value: itself(), size: name.len(), depth: 1 },
         };
-        match self.aliases.defined.insert(name, alias) {
+        match Arc::make_mut(&mut self.aliases.defined).insert(name, alias) {
             Some(_) => Err(Fault::fatal(name_span, format!("the alias `{name}` is defined twice"))),
             None => Ok(()),
         }

@@ -19,6 +19,7 @@ mod export;
 mod import;
 
 use hashbrown::HashMap;
+use itertools::Itertools;
 
 use super::builder::{BUFFER_VIEW, Crossing, FENCE, Flavor};
 use super::{Context, OptionInfo, OptionKind, Pass, PassInfo, symbols};
@@ -71,27 +72,31 @@ impl Pass for WrapEntryPoints {
             return Ok(());
         }
         symbols::rename_uses(module, context.dialects, &renames)?;
-        let mut ops = Vec::new();
-        for mut op in std::mem::take(module.ops_mut()) {
-            let names = op.symbol().and_then(|name| renames.get_key_value(&name));
-            let (Some(flavor), Some((&outer_name, &inner_name))) = (Flavor::of(&op), names) else {
-                ops.push(op);
-                continue;
-            };
-            let is_async = op.get(MODEL).and_then(Attr::as_str).map_or(self.is_async, |model| model == COARSE_FENCES);
-            let abi = Abi { flavor, is_async, outer_name, inner_name };
-            check_encodings(&op, module)?;
-            let pair = match op.body() {
-                Some(_) => [export::wrap(&mut op, abi, module)?, op],
-                None => {
-                    let wrapper = import::wrap(&mut op, abi);
-                    [op, wrapper]
-                }
-            };
-            ops.extend(pair);
+        let mut ops = std::mem::take(module.ops_mut());
+        let wrap_all = |ops: &mut [Op]| ops.iter_mut().map(|op| self.wrap(op, &renames, module)).collect_vec();
+        let wrappers = symbols::map_shares(&mut ops, wrap_all);
+        let mut wrapped = Vec::with_capacity(ops.len() + renames.len());
+        for (op, wrapper) in ops.into_iter().zip(wrappers.into_iter().flatten()) {
+            match wrapper? {
+                Some(wrapper) if op.body().is_some() => wrapped.extend([wrapper, op]),
+                Some(wrapper) => wrapped.extend([op, wrapper]),
+                None => wrapped.push(op),
+            }
         }
-        *module.ops_mut() = ops;
+        *module.ops_mut() = wrapped;
         Ok(())
+    }
+}
+
+impl WrapEntryPoints {
+    /// If `op` is one of the functions being renamed, changes it and returns its wrapper.
+    fn wrap(&self, op: &mut Op, renames: &HashMap<Name, Name>, module: &Module) -> Result<Option<Op>> {
+        let names = op.symbol().and_then(|name| renames.get_key_value(&name));
+        let (Some(flavor), Some((&outer_name, &inner_name))) = (Flavor::of(op), names) else { return Ok(None) };
+        let is_async = op.get(MODEL).and_then(Attr::as_str).map_or(self.is_async, |model| model == COARSE_FENCES);
+        let abi = Abi { flavor, is_async, outer_name, inner_name };
+        check_encodings(op, module)?;
+        Ok(Some(if op.body().is_some() { export::wrap(op, abi, module)? } else { import::wrap(op, abi) }))
     }
 }
 
@@ -124,7 +129,7 @@ fn crossing(function: &Op, side: Side, index: usize) -> Crossing {
         name: None,
         encoding: attrs.get(ENCODING).and_then(Attr::as_type),
         affinity: attrs.get(AFFINITY).or_else(|| function.get(AFFINITY)),
-        consume: is_set(attrs, "iree.abi.consume"),
+        consume: is_set(attrs, "iree.abi.consume") || side == Side::Arguments && attrs.has(OUTPUT),
     }
 }
 

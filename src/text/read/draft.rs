@@ -11,6 +11,8 @@ use crate::syntax::Parsed;
 /// In place of a group's position: all the operands, or all the results.
 pub(super) const ALL: usize = usize::MAX;
 
+type Sizes = smallvec::SmallVec<[i64; 6]>;
+
 /// An operand as it is written.
 #[derive(Clone, Copy)]
 pub(super) struct Use<'a> {
@@ -38,6 +40,8 @@ pub(super) struct Draft<'a> {
     pub holes: Vec<Hole>,
     /// The op that stands for the body of a `linalg.map` or `linalg.reduce`.
     pub payload: Option<Name>,
+    /// The sizes of the last op that had groups, and the property that records them. The next is often alike.
+    last_segments: Option<(Sizes, (Name, Attr))>,
 }
 
 impl<'a> Draft<'a> {
@@ -106,7 +110,10 @@ impl<'a> Draft<'a> {
         }
         self.pair_types()?;
         if def.has_segments() {
-            self.set(Op::SEGMENTS, Attr::ints((0..def.operands.len()).map(|group| self.group(group).count() as i64)));
+            let sizes: Sizes = (0..def.operands.len()).map(|group| self.group(group).count() as i64).collect();
+            self.last_segments.take_if(|(last, _)| *last != sizes);
+            let entry = || (sizes.clone(), (Op::SEGMENTS.into(), Attr::ints(sizes.iter().copied())));
+            self.entries.push(self.last_segments.get_or_insert_with(entry).1);
         }
         self.props = Dict::from_entries(&mut self.entries);
         if self.results.first().is_some_and(|(group, _)| *group == ALL) {

@@ -33,11 +33,11 @@ impl<'a> Reader<'a> {
                 &[Operands(inputs), Operands(input_dims), Operands(result_dims), Attribute(ties)],
             ) => {
                 let plain = self.tied_function_type(inputs, Some((input_dims, result_dims)), draft)?;
-                Ok(draft.set_attribute(def, ties, plain))
+                Ok(plain.into_iter().for_each(|plain| draft.set_attribute(def, ties, plain)))
             }
             (Hook::TiedFunctionType, &[Operands(inputs), Attribute(ties)]) => {
                 let plain = self.tied_function_type(inputs, None, draft)?;
-                Ok(draft.set_attribute(def, ties, plain))
+                Ok(plain.into_iter().for_each(|plain| draft.set_attribute(def, ties, plain)))
             }
             (Hook::TiedResult, &[Operands(target)]) => {
                 let (_, ty) = self.tied_result(target, &[], draft)?;
@@ -134,8 +134,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Reads the types, and returns the ties.
-    fn tied_function_type(&mut self, group: usize, dims: DimGroups, draft: &mut Draft<'a>) -> Parsed<Attr> {
+    /// Reads the types, and returns the ties if there are any.
+    fn tied_function_type(&mut self, group: usize, dims: DimGroups, draft: &mut Draft<'a>) -> Parsed<Option<Attr>> {
         let inputs = self.list("(", ")", |reader| {
             let ty = reader.cursor.ty()?;
             reader.dims(dims.map(|dims| dims.0), draft).map(|()| ty)
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
         };
         let ties = if is_list { self.list("(", ")", result)? } else { vec![result(self)?] };
         draft.add_types(Target::Operands(group), inputs);
-        Ok(Attr::ints(ties))
+        Ok(ties.iter().any(|&tie| tie >= 0).then(|| Attr::ints(ties)))
     }
 
     /// `type`, `%operand` or `%operand as type`: the operand's position in its group, or -1, and the type.

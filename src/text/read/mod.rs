@@ -7,6 +7,7 @@ mod generic;
 mod hooks;
 mod loops;
 mod opaque;
+mod parallel;
 mod scope;
 mod stablehlo;
 mod verify;
@@ -55,6 +56,8 @@ struct Reader<'a> {
     op_names: HashMap<(&'a str, Name), (Name, Option<&'a OpDef>)>,
     /// Where an op with regions did not fit its format. Each is tried once, or nested ones would take exponential time.
     misfits: HashSet<usize>,
+    /// The work has not yet been shared between threads, which is tried only once.
+    may_share: bool,
 }
 
 /// `%name` or `%name:count`, ahead of an op.
@@ -65,25 +68,8 @@ struct ResultName<'a> {
 }
 
 pub(super) fn module(source: &Arc<Source>, part: Range<usize>, dialects: &Dialects) -> Parsed<Module> {
-    let mut reader = Reader {
-        cursor: Cursor::new(source, part.clone(), dialects.shaped_types()),
-        dialects,
-        layout: Layout { span: Span::new(part.start, part.end), ..Layout::default() },
-        context: Context {
-            default_dialect: Name::new("builtin"),
-            depth: 0,
-            fences: 0,
-            in_opaque: false,
-            ordered: false,
-            region_start: 0,
-            block_start: 0,
-        },
-        scope: Scope::default(),
-        spare_scopes: Vec::new(),
-        spare_drafts: Vec::new(),
-        op_names: HashMap::new(),
-        misfits: HashSet::new(),
-    };
+    let layout = Layout { span: Span::new(part.start, part.end), ..Layout::default() };
+    let mut reader = Reader::new(Cursor::new(source, part, dialects.shaped_types()), dialects, layout);
     let body = Block { ops: reader.top_level()?, ..Block::default() };
     let root = Op::new("builtin.module", &[], &[]).with_region(body.into());
     verify::symbols(&root, dialects)?;
@@ -92,6 +78,29 @@ pub(super) fn module(source: &Arc<Source>, part: Range<usize>, dialects: &Dialec
 }
 
 impl<'a> Reader<'a> {
+    fn new(cursor: Cursor<'a>, dialects: &'a Dialects, layout: Layout) -> Self {
+        Self {
+            cursor,
+            dialects,
+            layout,
+            context: Context {
+                default_dialect: Name::new("builtin"),
+                depth: 0,
+                fences: 0,
+                in_opaque: false,
+                ordered: false,
+                region_start: 0,
+                block_start: 0,
+            },
+            scope: Scope::default(),
+            spare_scopes: Vec::new(),
+            spare_drafts: Vec::new(),
+            op_names: HashMap::new(),
+            misfits: HashSet::new(),
+            may_share: true,
+        }
+    }
+
     fn top_level(&mut self) -> Parsed<Vec<Op>> {
         let mut ops = Vec::new();
         while !self.cursor.at_end() {
@@ -99,6 +108,9 @@ impl<'a> Reader<'a> {
             match self.cursor.peek() {
                 b'#' | b'!' => self.cursor.alias_definition()?,
                 b'{' if self.cursor.sees("{-#") => self.cursor.metadata(&mut self.layout.resources)?,
+                _ if self.may_share && ops.is_empty() && !self.sees_module() && self.ops_in_parallel(&mut ops)? => {
+                    continue;
+                }
                 _ => {
                     ops.push(self.op()?);
                     continue;
@@ -242,7 +254,12 @@ impl<'a> Reader<'a> {
                 _ if self.cursor.at_end() => return Err(self.cursor.unclosed(opening)),
                 (b'}', _) => break,
                 (b'^', _) | (_, None) => blocks.push(self.block_header()?),
-                (_, Some(block)) => block.ops.push(self.op()?),
+                (_, Some(block)) => {
+                    let starts_module = self.context.depth == 1 && !self.context.ordered && block.ops.is_empty();
+                    if !(starts_module && self.ops_in_parallel(&mut block.ops)?) {
+                        block.ops.push(self.op()?);
+                    }
+                }
             }
         }
         let closing = Span::new(self.cursor.last_end, self.cursor.at + 1);

@@ -54,6 +54,11 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Whether no name has been defined, used or doubted.
+    pub fn is_empty(&self) -> bool {
+        self.visible.is_empty() && self.awaited.is_empty() && self.guessed.is_empty()
+    }
+
     pub fn is_visible(&self, name: &'a str) -> bool {
         self.visible.contains_key(&(name, 0))
     }

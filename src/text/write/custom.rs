@@ -1,18 +1,64 @@
 //! Printing an op by the format in its description.
 
 use std::fmt;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
 use super::Printer;
 use super::function::SIGNATURE_PROPS;
-use crate::dialect::{Element, Hook, Kind, OpDef, Target};
+use crate::dialect::{Element, Hook, Kind, OpDef, Ranges, Target};
 use crate::ir::{Attr, Dict, Name, Op, Region, SymbolName, Value};
+
+/// What an op's format is able to write.
+#[derive(Default)]
+pub(super) struct Format<'a> {
+    /// The properties that have a piece of their own.
+    written: Vec<Name>,
+    hooks: Vec<(Hook, &'a [Element])>,
+    has_attr_dict: bool,
+    /// If it has a `prop-dict`, whether that is in `<…>`.
+    prop_dict: Option<bool>,
+}
+
+impl<'a> Format<'a> {
+    fn of(def: &'a OpDef) -> Self {
+        let mut format = Self { written: vec![Op::SEGMENTS.into()], ..Self::default() };
+        for element in def.syntax.as_deref().unwrap_or_default() {
+            element.visit(&mut |piece| match piece {
+                Element::Attribute(index) => format.written.push(def.attributes[*index].name),
+                Element::AttrDict { .. } => format.has_attr_dict = true,
+                Element::PropDict { angled } => format.prop_dict = Some(*angled),
+                Element::Custom(hook, arguments) => {
+                    format.hooks.push((*hook, arguments));
+                    format.has_attr_dict |= matches!(hook, Hook::Function | Hook::StablehloReduce);
+                    format
+                        .written
+                        .extend(SIGNATURE_PROPS.iter().filter(|_| *hook == Hook::Function).map(|key| Name::new(key)));
+                }
+                _ => {}
+            });
+        }
+        format
+    }
+
+    /// The properties that no piece writes, as a dictionary spells them.
+    fn leftover_props(&self, op: &Op, def: &OpDef) -> Dict {
+        let spelled = |&(key, plain): &(Name, Attr)| match def.attribute(key) {
+            Some(attribute) if attribute.quoted => (key, quoted(plain)),
+            attribute => (key, attribute.and_then(|attribute| attribute.kind.encode(plain)).unwrap_or(plain)),
+        };
+        op.props().entries().iter().filter(|(key, _)| !self.written.contains(key)).map(spelled).collect()
+    }
+}
 
 /// An op being printed, and where its text has got to.
 pub(super) struct Subject<'a> {
     pub op: &'a Op,
     pub def: &'a OpDef,
+    format: Rc<Format<'a>>,
+    leftover_props: Dict,
+    operand_ranges: Option<Ranges>,
     /// The next piece may have a space before it.
     spaced: bool,
     after_punctuation: bool,
@@ -24,7 +70,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn operands(&self, group: usize) -> &'a [Value] {
-        Self::part(self.op.operands(), self.def.operand_ranges(self.op.operands().len(), self.op.props()), group)
+        Self::part(self.op.operands(), self.operand_ranges.as_ref(), group)
     }
 
     pub fn values(&self, target: Target) -> &'a [Value] {
@@ -48,33 +94,6 @@ impl<'a> Subject<'a> {
 
     pub fn attribute(&self, index: usize) -> Option<Attr> {
         self.op.props().find(self.def.attributes[index].name)
-    }
-
-    fn has_piece(&self, mut is_it: impl FnMut(&Element) -> bool) -> bool {
-        let mut found = false;
-        self.def
-            .syntax
-            .iter()
-            .flat_map(|syntax| syntax.iter())
-            .for_each(|element| element.visit(&mut |piece| found |= is_it(piece)));
-        found
-    }
-
-    /// The properties that no piece of the format writes, as a dictionary spells them.
-    fn leftover_props(&self) -> Dict {
-        let is_written = |key: Name| {
-            key == Op::SEGMENTS
-                || self.has_piece(|piece| match piece {
-                    Element::Attribute(index) => self.def.attributes[*index].name == key,
-                    Element::Custom(Hook::Function, _) => SIGNATURE_PROPS.contains(&key.as_str()),
-                    _ => false,
-                })
-        };
-        let spelled = |&(key, plain): &(Name, Attr)| match self.def.attribute(key) {
-            Some(attribute) if attribute.quoted => (key, quoted(plain)),
-            attribute => (key, attribute.and_then(|attribute| attribute.kind.encode(plain)).unwrap_or(plain)),
-        };
-        self.op.props().entries().iter().filter(|(key, _)| !is_written(*key)).map(spelled).collect()
     }
 }
 
@@ -100,25 +119,23 @@ fn spelled(kind: &Kind, plain: Attr) -> impl fmt::Display {
 }
 
 impl<'a> Printer<'a> {
+    pub(super) fn subject(&mut self, op: &'a Op, def: &'a OpDef) -> Subject<'a> {
+        let format = self.formats.entry(def.name).or_insert_with(|| Format::of(def).into()).clone();
+        let (leftover_props, operand_ranges) =
+            (format.leftover_props(op, def), def.operand_ranges(op.operands().len(), op.props()));
+        Subject { op, def, format, leftover_props, operand_ranges, spaced: true, after_punctuation: false }
+    }
+
     /// Whether the format can say all that the op holds, in a way that the reader of the input accepts.
-    pub(super) fn can_print_custom(&self, op: &'a Op, def: &'a OpDef) -> bool {
-        let subject = Subject { op, def, spaced: true, after_punctuation: false };
-        let is_declared = |(key, _): &(Name, Attr)| *key == Op::SEGMENTS || def.attribute(*key).is_some();
-        let has_dict = || {
-            subject.has_piece(|piece| {
-                matches!(piece, Element::AttrDict { .. } | Element::Custom(Hook::Function | Hook::StablehloReduce, _))
-            })
-        };
+    pub(super) fn can_print_custom(&self, subject: &Subject) -> bool {
+        let Subject { op, def, format, leftover_props, .. } = subject;
+        let is_declared = |(key, _): &(Name, Attr)| def.attribute(*key).is_some();
+        let is_spelling_unknown = format.prop_dict == Some(true) && !self.layout.angled_props.contains_key(&def.name);
         def.syntax.is_some()
-            && op.props().entries().iter().all(is_declared)
-            && (op.attrs().is_empty() && subject.leftover_props().is_empty() || has_dict())
-            && !subject.has_piece(|piece| match piece {
-                Element::Custom(hook, arguments) => !self.can_print_hook(&subject, *hook, arguments),
-                Element::PropDict { angled: true } => {
-                    !self.layout.angled_props.contains_key(&def.name) && !subject.leftover_props().is_empty()
-                }
-                _ => false,
-            })
+            && leftover_props.entries().iter().all(is_declared)
+            && (op.attrs().is_empty() && leftover_props.is_empty() || format.has_attr_dict)
+            && (leftover_props.is_empty() || !is_spelling_unknown)
+            && format.hooks.iter().all(|(hook, arguments)| self.can_print_hook(subject, *hook, arguments))
     }
 
     pub(super) fn may_omit_dialect(&self, op: &Op) -> bool {
@@ -127,13 +144,14 @@ impl<'a> Printer<'a> {
             || self.dialects.is_bare(op.name())
     }
 
-    pub(super) fn custom_op(&mut self, op: &'a Op, def: &'a OpDef) {
-        let name = op.name().as_str();
-        self.out.text(name.split_once('.').filter(|_| self.may_omit_dialect(op)).map_or(name, |(_, short)| short));
-        self.elements(
-            &mut Subject { op, def, spaced: true, after_punctuation: false },
-            def.syntax.as_deref().unwrap_or_default(),
-        );
+    pub(super) fn custom_op(&mut self, mut subject: Subject<'a>) {
+        let (name, syntax) = (subject.op.name().as_str(), subject.def.syntax.as_deref().unwrap_or_default());
+        self.out.text(if self.may_omit_dialect(subject.op) {
+            name.split_once('.').map_or(name, |(_, short)| short)
+        } else {
+            name
+        });
+        self.elements(&mut subject, syntax);
     }
 
     /// Starts a piece that is not a literal.
@@ -153,11 +171,11 @@ impl<'a> Printer<'a> {
 
     /// What the `attr-dict` of the op's format holds.
     pub(super) fn attr_dict(&self, subject: &Subject) -> Dict {
-        let is_apart = subject.has_piece(|piece| match piece {
-            Element::PropDict { angled } => !angled || self.layout.angled_props.get(&subject.def.name) == Some(&true),
-            _ => false,
-        });
-        let props = if is_apart { Dict::default() } else { subject.leftover_props() };
+        let is_apart = |angled: bool| !angled || self.layout.angled_props.get(&subject.def.name) == Some(&true);
+        let props = subject.leftover_props;
+        if props.is_empty() || subject.format.prop_dict.is_some_and(is_apart) {
+            return subject.op.attrs();
+        }
         props.entries().iter().chain(subject.op.attrs().entries()).copied().collect()
     }
 
@@ -170,7 +188,7 @@ impl<'a> Printer<'a> {
             Element::Types(target) => !subject.values(*target).is_empty(),
             Element::AttrDict { .. } => !self.attr_dict(subject).is_empty(),
             Element::PropDict { angled } => {
-                !subject.leftover_props().is_empty()
+                !subject.leftover_props.is_empty()
                     && (!angled || self.layout.angled_props.get(&subject.def.name) == Some(&true))
             }
             _ => true,
@@ -239,7 +257,7 @@ impl<'a> Printer<'a> {
                 self.dict(if keyword { "attributes " } else { "" }, self.attr_dict(subject))
             }
             Element::PropDict { angled } => {
-                let text = subject.leftover_props().to_string();
+                let text = subject.leftover_props.to_string();
                 if angled { write!(self.out, "<{}>", &text[1..text.len() - 1]) } else { self.out.text(&text) }
             }
             _ => {}

@@ -6,14 +6,19 @@ mod generic;
 mod hooks;
 mod names;
 mod output;
+mod parallel;
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
+use hashbrown::HashMap;
+
+use self::custom::Format;
 use self::names::Names;
 use self::output::Output;
 use crate::dialect::{Dialects, Traits};
 use crate::ir::layout::{Layout, Origin, ResourceEntry, SYMBOLS, Slot};
-use crate::ir::{Attr, Block, Form, Module, Op, Region};
+use crate::ir::{Attr, Block, Form, Module, Name, Op, Region};
 use crate::source::Span;
 
 /// Writes modules as text.
@@ -46,6 +51,7 @@ impl<'a> Writer<'a> {
             indent: Indent::default(),
             after_new_op: false,
             in_func: false,
+            formats: HashMap::new(),
         };
         printer.top_level();
         printer.out.finish()
@@ -77,15 +83,24 @@ struct Printer<'a> {
     after_new_op: bool,
     /// The current block is directly in a `func.func`, where `return` and `call` need no prefix.
     in_func: bool,
+    formats: HashMap<Name, Rc<Format<'a>>>,
 }
 
 impl<'a> Printer<'a> {
     fn top_level(&mut self) {
-        let mut directives = self.layout.directives.iter().peekable();
-        for op in self.module.root.children() {
+        // The directives after the last op, which are locations and resources, need no care.
+        let (mut leading, mut end) = (&self.layout.directives[..], self.layout.tail);
+        while let Some((last, others)) = leading.split_last().filter(|(last, _)| last.end == end) {
+            (leading, end) = (others, last.start);
+        }
+        let mut directives = leading.iter().peekable();
+        let mut ops = self.module.root.body().map_or(&[][..], |body| &body.ops);
+        while directives.peek().is_some()
+            && let Some(op) = ops.split_off_first()
+        {
             // An alias must come before its uses, which a pass may have copied from further down.
             let mut reach = op.origin.map_or(0, |origin| origin.start);
-            if directives.peek().is_some_and(|next| next.start < self.layout.tail && next.start >= reach) {
+            if directives.peek().is_some_and(|next| next.end > reach) {
                 op.walk(&mut |inner| reach = reach.max(inner.origin.map_or(0, |origin| origin.start)));
             }
             while let Some(&directive) = directives.next_if(|directive| directive.end <= reach) {
@@ -93,7 +108,8 @@ impl<'a> Printer<'a> {
             }
             self.op(op);
         }
-        directives.for_each(|&directive| self.directive(directive));
+        self.table_ops(ops);
+        directives.chain(&self.layout.directives[leading.len()..]).for_each(|&directive| self.directive(directive));
         self.out.catch_up(self.layout.tail);
         self.out.copy(Span { start: self.layout.tail, end: self.layout.span.end });
     }
@@ -129,7 +145,9 @@ impl<'a> Printer<'a> {
 
     fn new_line(&mut self) {
         if !self.out.is_empty() {
-            write!(self.out, "\n{}{:2$}", self.indent.copied, "", self.indent.spaces);
+            self.out.text("\n");
+            self.out.text(self.indent.copied);
+            (0..self.indent.spaces).for_each(|_| self.out.text(" "));
         }
     }
 
@@ -155,9 +173,11 @@ impl<'a> Printer<'a> {
 
     fn print_op(&mut self, op: &'a Op) {
         self.results(op);
-        match self.dialects.describe(op) {
-            Some(def) if op.form() == Form::Custom && self.can_print_custom(op, def) => self.custom_op(op, def),
-            def => self.generic_op(op, def),
+        let def = self.dialects.describe(op);
+        let subject = def.filter(|_| op.form() == Form::Custom).map(|def| self.subject(op, def));
+        match subject.filter(|subject| self.can_print_custom(subject)) {
+            Some(subject) => self.custom_op(subject),
+            None => self.generic_op(op, def),
         }
         if let Some(origin) = op.origin {
             self.out.text(&self.module.source.text()[origin.loc as usize..origin.end as usize]);
@@ -231,7 +251,8 @@ impl<'a> Printer<'a> {
             Some(start) => self.out.copy(Span { start, end: start + 1 }),
             None => self.out.text("{"),
         }
-        let outer = (self.indent, std::mem::replace(&mut self.in_func, op.name() == "func.func"));
+        let in_func = op.name() == "func.func" && op.form() == Form::Custom && !label_entry;
+        let outer = (self.indent, std::mem::replace(&mut self.in_func, in_func));
         self.after_new_op = false;
         for (index, block) in region.blocks.iter().enumerate() {
             self.indent = outer.0;
@@ -245,7 +266,11 @@ impl<'a> Printer<'a> {
                 None => self.block_header(region, block),
             }
             self.indent = self.indent_of(block).unwrap_or(Indent { spaces: outer.0.spaces + 2, ..outer.0 });
-            block.ops.iter().for_each(|inner| self.op(inner));
+            if std::ptr::eq(op, self.module.top()) {
+                self.table_ops(&block.ops);
+            } else {
+                block.ops.iter().for_each(|inner| self.op(inner));
+            }
             if opening.is_none() && label_entry {
                 self.implied_terminator(op, block);
             }

@@ -32,6 +32,10 @@ impl Names {
         outer
     }
 
+    pub fn next_number(&self) -> u64 {
+        self.next
+    }
+
     pub fn leave(&mut self, outer: u64) {
         self.next = outer;
     }

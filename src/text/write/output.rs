@@ -36,6 +36,15 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// Makes this the stream of a part that other text comes before.
+    pub fn continuing(self) -> Self {
+        Self { last_byte: Some(b' '), ..self }
+    }
+
+    pub fn keeps_comments(&self) -> bool {
+        self.keep_comments
+    }
+
     pub fn is_empty(&mut self) -> bool {
         self.flush_pending();
         self.last_byte.is_none()
@@ -79,8 +88,15 @@ impl<'a> Output<'a> {
 
     #[inline]
     pub fn text(&mut self, text: &str) {
-        self.flush_pending();
-        self.raw(text);
+        self.bytes(text.as_bytes());
+    }
+
+    #[inline]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        if self.pending.start != self.pending.end {
+            self.flush_pending();
+        }
+        self.raw(bytes);
     }
 
     /// Lets `write!` print here.
@@ -95,14 +111,14 @@ impl<'a> Output<'a> {
     }
 
     #[inline]
-    fn raw(&mut self, text: &str) {
-        if let (Some(&last), Ok(())) = (text.as_bytes().last(), &self.status) {
+    fn raw(&mut self, text: impl AsRef<[u8]>) {
+        let text = text.as_ref();
+        if let (Some(&last), Ok(())) = (text.last(), &self.status) {
             self.last_byte = Some(last);
-            self.status = self.sink.write_all(text.as_bytes());
+            self.status = self.sink.write_all(text);
         }
     }
 
-    #[inline]
     fn flush_pending(&mut self) {
         let span = self.pending;
         if span.start == span.end {
@@ -125,6 +141,11 @@ impl<'a> Output<'a> {
         if !self.keep_comments && self.last_byte.is_some_and(|byte| byte != b'\n') {
             self.raw("\n");
         }
+        self.flush()
+    }
+
+    pub fn flush(mut self) -> io::Result<()> {
+        self.flush_pending();
         self.status.and_then(|()| self.sink.flush())
     }
 }
