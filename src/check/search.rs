@@ -27,7 +27,7 @@ const FUEL_PER_ELEMENT: u64 = 64;
 const RETRY_FACTOR: u64 = 512;
 const RETRIES: u64 = 2;
 const MAX_RETRY_FUEL: u64 = 1 << 26;
-const MAX_FUEL: u64 = 1 << 32;
+const MAX_FUEL: u64 = 1 << 28;
 /// Shrinking stops after this many steps or tries.
 const SHRINKING_STEPS: u64 = 1 << 23;
 const MOST_SHRINKS: u64 = 1 << 12;

@@ -255,6 +255,9 @@ impl Datum {
             (AttrKind::Int(value, _), Sort::Int(width)) => Scalar::int(*value, width).into(),
             (AttrKind::WideInt(value, _), Sort::Int(width)) => Scalar::wide(value.clone(), width).into(),
             (AttrKind::Float(bits, _), Sort::Float(kind)) => Scalar::Float(from_bits(*bits, kind)).into(),
+            (AttrKind::Other(_, Some(ty)), _) if ty.element_count() == Some(0) => {
+                Self::tensor(ty.element(), &static_shape(*ty).filter(|shape| count(shape).is_ok())?, Vec::new())
+            }
             (AttrKind::Dense(_, ty), sort) => {
                 let shape = static_shape(*ty)?;
                 let (count, elements) = (count(&shape).ok()?, attr.elements()?);

@@ -508,6 +508,26 @@ func.func @target(%t: tensor<4xi32>, %v: tensor<i32>) -> tensor<4xi32> {
 
 // -----
 
+// A huge mask does not hide a difference.
+func.func @source(%a: tensor<24x24xf32>, %b: tensor<24x24xf32>) -> tensor<24x24xf32> {
+  %m = stablehlo.constant dense<-1.0e30> : tensor<24x24xf32>
+  %p = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<24x24xf32>, tensor<24x24xf32>) -> tensor<24x24xf32>
+  %q = stablehlo.add %p, %a : tensor<24x24xf32>
+  %h = stablehlo.add %q, %m : tensor<24x24xf32>
+  %r = stablehlo.maximum %q, %h : tensor<24x24xf32>
+  return %r : tensor<24x24xf32>
+}
+func.func @target(%a: tensor<24x24xf32>, %b: tensor<24x24xf32>) -> tensor<24x24xf32> {
+  %m = stablehlo.constant dense<-1.0e30> : tensor<24x24xf32>
+  %p = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<24x24xf32>, tensor<24x24xf32>) -> tensor<24x24xf32>
+  %q = stablehlo.subtract %p, %a : tensor<24x24xf32>
+  %h = stablehlo.add %q, %m : tensor<24x24xf32>
+  %r = stablehlo.maximum %q, %h : tensor<24x24xf32>
+  return %r : tensor<24x24xf32>
+}
+
+// -----
+
 // A store is dropped.
 util.global private mutable @g = 0 : i32
 func.func @source(%x: i32) -> i32 {
