@@ -16,8 +16,9 @@ use crate::source::Result;
 
 /// The steps that a comparison may take for each case asked for. Costly functions get fewer cases.
 const STEPS_PER_CASE: u64 = 80;
-/// So many cases are tried whatever they cost.
+/// So many cases are tried past the budget, unless they take more steps than this.
 const FEWEST_CASES: u64 = 6;
+const FEWEST_CASES_STEPS: u64 = 1 << 26;
 /// Every input is tried if there are at most this many for each case asked for.
 const EXHAUSTIVE_FACTOR: u64 = 3;
 /// The steps that any run may take, and those added for each op and each element of its results.
@@ -48,10 +49,10 @@ impl Schedule<'_> {
         if self.ordinal >= self.listed.unwrap_or(self.cases) {
             return None;
         }
-        if self.ordinal >= FEWEST_CASES {
+        if self.ordinal >= FEWEST_CASES || spent > FEWEST_CASES_STEPS {
             match self.listed {
                 // Listing gives way to drawing if it will not finish within the budget.
-                Some(size) if spent > self.budget / 8 && spent / self.ordinal > self.budget / size => {
+                Some(size) if spent > self.budget / 8 && spent / self.ordinal.max(1) > self.budget / size => {
                     (self.ordinal, self.listed, self.budget) =
                         (0, None, spent.saturating_add(self.budget / EXHAUSTIVE_FACTOR));
                 }
