@@ -103,6 +103,7 @@ fn stop_function(function: &mut Op, site: &Site, dialects: &Dialects, returned: 
 fn is_async(function: &Op) -> bool {
     let reflected = || function.get(REFLECTION)?.as_dict()?.get(MODEL);
     function.get(MODEL).or_else(reflected).and_then(Attr::as_str) == Some(COARSE_FENCES)
+        && function.function_signature().0.contains(&FENCE)
 }
 
 /// Removes what would run after the site, and puts the first iteration of each loop around it in the loop's place.

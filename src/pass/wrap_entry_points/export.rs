@@ -4,6 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
+use super::spelling::as_iree_prints;
 use super::{Abi, COARSE_FENCES, MODEL, OUTPUT, REFLECTION, STUB, TRANSIENTS, crossing, is_set};
 use crate::ir::{Attr, AttrKind, Block, Dict, Module, Op, Side, Type, Value};
 use crate::pass::builder::{BUFFER_VIEW, Builder, Crossing, is_buffer_like};
@@ -130,12 +131,12 @@ fn declaration(function: &Op, abi: Abi) -> String {
     let ports = |side, types: &'static [Type]| {
         types.iter().enumerate().map(move |(index, ty)| {
             fmt::from_fn(move |f| {
+                let ty = as_iree_prints(ty.to_string());
                 write!(f, "%{}: {ty}", port_name(function, side, index).as_str().unwrap_or_default())?;
                 let attrs = function.port_attrs(side, index).updated(NAME, None);
-                let entries = attrs
-                    .entries()
-                    .iter()
-                    .format_with(", ", |(key, value), emit| emit(&format_args!("{key} = {value}")));
+                let entries = attrs.entries().iter().format_with(", ", |(key, value), emit| {
+                    emit(&format_args!("{key} = {}", as_iree_prints(value.to_string())))
+                });
                 if attrs.is_empty() { Ok(()) } else { write!(f, " {{{entries}}}") }
             })
         })

@@ -17,6 +17,7 @@
 
 mod export;
 mod import;
+mod spelling;
 
 use hashbrown::HashMap;
 use itertools::Itertools;

@@ -29,6 +29,9 @@ use crate::syntax::{Cursor, Fault, MAX_NESTING, Parsed};
 /// The most results that one op may have.
 const MAX_RESULTS: i64 = 1 << 20;
 
+/// A longer list of ops is not worth copying to save its growth.
+const MOST_REUSED_OPS: usize = 4096;
+
 /// What the ops around the cursor say about how to read it.
 #[derive(Clone, Copy)]
 struct Context {
@@ -52,6 +55,8 @@ struct Reader<'a> {
     scope: Scope<'a>,
     spare_scopes: Vec<Scope<'a>>,
     spare_drafts: Vec<Draft<'a>>,
+    /// Lists that have grown already, in which the ops of entry blocks are gathered.
+    spare_ops: Vec<Vec<Op>>,
     /// The op that each word names under each default dialect.
     op_names: HashMap<(&'a str, Name), (Name, Option<&'a OpDef>)>,
     /// Where an op with regions did not fit its format. Each is tried once, or nested ones would take exponential time.
@@ -95,6 +100,7 @@ impl<'a> Reader<'a> {
             scope: Scope::default(),
             spare_scopes: Vec::new(),
             spare_drafts: Vec::new(),
+            spare_ops: Vec::new(),
             op_names: HashMap::new(),
             misfits: HashSet::new(),
             may_share: true,
@@ -247,7 +253,8 @@ impl<'a> Reader<'a> {
         self.cursor.expect("{")?;
         let mut blocks = Vec::new();
         if !arguments.is_empty() || !matches!(self.cursor.peek(), b'^' | b'}') {
-            blocks.push(Block { args: self.define_arguments(arguments)?, ..Block::default() });
+            let ops = self.spare_ops.pop().unwrap_or_default();
+            blocks.push(Block { args: self.define_arguments(arguments)?, ops, ..Block::default() });
         }
         loop {
             match (self.cursor.peek(), blocks.last_mut()) {
@@ -264,6 +271,12 @@ impl<'a> Reader<'a> {
         }
         let closing = Span::new(self.cursor.last_end, self.cursor.at + 1);
         self.cursor.expect("}")?;
+        if let Some(entry) =
+            blocks.first_mut().filter(|entry| entry.label.is_none() && entry.ops.capacity() <= MOST_REUSED_OPS)
+        {
+            let exact = entry.ops.drain(..).collect();
+            self.spare_ops.push(std::mem::replace(&mut entry.ops, exact));
+        }
         blocks.iter_mut().for_each(|block| block.ops.shrink_to_fit());
         blocks.shrink_to_fit();
         Ok(Region { blocks, closing: Some(closing) })

@@ -31,8 +31,10 @@ impl<'a> Reader<'a> {
         let ends = starts[1..].iter().copied().chain([usize::MAX]);
         let shares: Vec<_> = starts.iter().zip(ends).map(|(&start, end)| (self.worker(start), start, end)).collect();
         let read = |(mut worker, start, end): (Reader<'a>, usize, usize)| (start, worker.ops_up_to(end), worker);
-        let mut adopted = Vec::new();
-        for (start, share, worker) in shares.into_par_iter().map(read).collect::<Vec<_>>() {
+        let (done, mut adopted) = (shares.into_par_iter().map(read).collect::<Vec<_>>(), Vec::new());
+        self.layout.holes.reserve(done.iter().map(|(.., worker)| worker.layout.holes.len()).sum());
+        self.layout.names.reserve(done.iter().map(|(.., worker)| worker.layout.names.len()).sum());
+        for (start, share, worker) in done {
             if self.cursor.at != start || !worker.scope.is_empty() {
                 break;
             }

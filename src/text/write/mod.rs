@@ -154,6 +154,8 @@ impl<'a> Printer<'a> {
     fn op(&mut self, op: &'a Op) {
         let in_place = op.origin.filter(|origin| !origin.moved);
         match in_place {
+            // The blank space that set the op apart from a removed one must not start the text.
+            Some(origin) if origin.lead > self.layout.span.start && self.out.is_untouched() => {}
             Some(origin) => {
                 self.lead(Span { start: origin.lead, end: origin.start });
                 self.out.copy(Span { start: origin.lead, end: origin.start });

@@ -45,6 +45,11 @@ impl<'a> Output<'a> {
         self.keep_comments
     }
 
+    /// Whether nothing has been written, and no comment is owed.
+    pub fn is_untouched(&self) -> bool {
+        self.last_byte.is_none() && self.pending.start == self.pending.end && !self.keep_comments
+    }
+
     pub fn is_empty(&mut self) -> bool {
         self.flush_pending();
         self.last_byte.is_none()
