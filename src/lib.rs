@@ -6,6 +6,8 @@ pub mod dialect;
 pub mod eval;
 pub mod ir;
 pub mod pass;
+pub mod rule;
+pub mod saturate;
 pub mod source;
 mod syntax;
 pub mod text;

@@ -80,6 +80,15 @@ pub(crate) struct Group {
     pub ty: Option<TypeExpr>,
 }
 
+/// What a region takes for each of its op's operands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Parameters {
+    /// An element.
+    Elements,
+    /// An element in a tensor of rank 0.
+    ElementTensors,
+}
+
 pub(crate) type Ranges = SmallVec<[Range<usize>; 4]>;
 
 /// The description of an op. Its parts are shared between the ops of one form in a file.
@@ -99,6 +108,9 @@ pub(crate) struct OpDef {
     pub default_dialect: Option<Name>,
     /// The terminator that its custom form may leave out.
     pub implied_terminator: Option<Name>,
+    /// The op that ends a region that a rule builds, and how that region's arguments follow from the operands.
+    pub terminator: Option<Name>,
+    pub parameters: Option<Parameters>,
     /// Expressions and terms in the rule language, over the op's operands and attributes.
     pub result_type: Option<Sexp>,
     pub requires: Option<Sexp>,
@@ -129,6 +141,15 @@ impl OpDef {
         ranges(&self.operands, sizes.iter().map(|size| size.as_i64()?.try_into().ok()), count)
     }
 
+    /// The types of the arguments of the op's region, if its description says.
+    pub fn body_parameters(&self, operands: &[Type]) -> Option<Vec<Type>> {
+        let parameter = match self.parameters? {
+            Parameters::Elements => |ty: &Type| ty.element(),
+            Parameters::ElementTensors => |ty: &Type| Type::tensor(&[], ty.element()),
+        };
+        Some(operands.iter().map(parameter).collect())
+    }
+
     pub fn result_ranges(&self, count: usize) -> Option<Ranges> {
         even_ranges(&self.results, count)
     }
@@ -140,15 +161,10 @@ impl OpDef {
     pub fn successor_ranges(&self, count: usize) -> Option<Ranges> {
         even_ranges(&self.successors, count)
     }
-
-    /// Whether the op itself has no effect when its operands are of these types.
-    pub fn is_pure(&self, mut operands: impl Iterator<Item = Type>) -> bool {
-        self.has(Traits::PURE) || self.has(Traits::PURE_ON_TENSORS) && operands.all(|ty| !is_buffer(ty))
-    }
 }
 
 /// Whether an op can write through a value of this type.
-pub(super) fn is_buffer(ty: Type) -> bool {
+pub(crate) fn is_buffer(ty: Type) -> bool {
     ty.is_unknown() || ty.shaped().is_some_and(|shaped| shaped.container == Container::MemRef)
 }
 

@@ -2,6 +2,7 @@
 
 use bitflags::Flags;
 
+use super::definition::Parameters;
 use super::typing::MAX_TYPE_VARS;
 use super::{Arity, AttrDef, Group, Kind, OpDef, TypeClass, TypeExpr, format};
 use crate::ir::{Name, Type};
@@ -20,6 +21,8 @@ const KEYS: &[&str] = &[
     "syntax",
     "default-dialect",
     "implied-terminator",
+    "terminator",
+    "parameters",
     "result-type",
     "requires",
     "cost",
@@ -57,6 +60,8 @@ pub(super) fn ops(form: &Sexp, items: &[Sexp], declared_types: &[Name]) -> Resul
         syntax: None,
         default_dialect: name("default-dialect")?,
         implied_terminator: name("implied-terminator")?,
+        terminator: name("terminator")?,
+        parameters: arguments.get("parameters").map(parameters).transpose()?,
         result_type: arguments.get("result-type").cloned(),
         requires: arguments.get("requires").cloned(),
         cost: arguments.get("cost").cloned(),
@@ -68,6 +73,14 @@ pub(super) fn ops(form: &Sexp, items: &[Sexp], declared_types: &[Name]) -> Resul
         None => Err(name.error("expected an op's name, such as `dialect.op`")),
     };
     names.one_or_many().iter().map(named).collect()
+}
+
+fn parameters(word: &Sexp) -> Result<Parameters> {
+    match word.word() {
+        Some("elements") => Ok(Parameters::Elements),
+        Some("element-tensors") => Ok(Parameters::ElementTensors),
+        _ => Err(word.error("expected `elements` or `element-tensors`")),
+    }
 }
 
 /// The union of the flags that `words` name in lower case.

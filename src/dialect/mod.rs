@@ -8,7 +8,7 @@ mod registry;
 mod typing;
 
 pub(crate) use attribute::{AttrDef, Kind};
-pub(crate) use definition::{Arity, Group, OpDef, Ranges, Traits};
+pub(crate) use definition::{Arity, Group, OpDef, Ranges, Traits, is_buffer};
 pub(crate) use format::{Element, Hook, Target};
 pub use registry::Dialects;
 pub(crate) use typing::{TypeClass, TypeExpr, TypeVars};

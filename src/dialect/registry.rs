@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{OpDef, Traits, load};
 use crate::ir::{Name, Op};
@@ -51,6 +51,8 @@ pub struct Dialects {
     ops: HashMap<Name, Arc<OpDef>>,
     settings: HashMap<Name, Settings>,
     shaped_types: Vec<Name>,
+    /// The cases of all enumerations and sets of flags.
+    cases: HashSet<Name>,
 }
 
 impl Dialects {
@@ -73,6 +75,12 @@ impl Dialects {
             match form.call() {
                 Some(("op", items)) => {
                     let ops = load::ops(&form, items, &self.shaped_types)?;
+                    self.cases.extend(
+                        ops.iter()
+                            .take(1)
+                            .flat_map(|def| def.attributes.iter())
+                            .flat_map(|attribute| attribute.kind.cases()),
+                    );
                     self.ops.extend(ops.into_iter().map(|def| (def.name, Arc::new(def))));
                 }
                 Some(("dialect", items)) => self.load_settings(&form, items)?,
@@ -138,8 +146,13 @@ impl Dialects {
         })
     }
 
-    pub(crate) fn op_names(&self) -> impl Iterator<Item = &'static str> {
-        self.ops.keys().map(|name| name.as_str())
+    /// Every description, in no particular order.
+    pub(crate) fn ops(&self) -> impl Iterator<Item = &OpDef> {
+        self.ops.values().map(Arc::as_ref)
+    }
+
+    pub(crate) fn has_case(&self, word: &str) -> bool {
+        self.cases.contains(&Name::new(word))
     }
 
     pub(crate) fn shaped_types(&self) -> &[Name] {

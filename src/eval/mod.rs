@@ -12,7 +12,6 @@ mod control;
 mod elementwise;
 mod float;
 mod fold;
-mod gather;
 mod integer;
 mod layout;
 mod linalg;

@@ -156,6 +156,15 @@ impl Payload {
 }
 
 impl Attr {
+    /// The bits of a float or of an integer of at most 128, as [`Elements::push`] takes them.
+    pub(crate) fn number_bits(self) -> Option<u128> {
+        match self.kind() {
+            AttrKind::Int(value, _) => Some(*value as u128),
+            AttrKind::Float(bits, _) => Some((*bits).into()),
+            _ => None,
+        }
+    }
+
     /// The constant of type `ty` in which every element is the number `scalar`. For a scalar type that is `scalar`.
     pub fn splat(scalar: Attr, ty: Type) -> Option<Attr> {
         if scalar.ty()? != ty.element() {
@@ -166,11 +175,7 @@ impl Attr {
         }
         ty.element_count()?;
         let mut elements = Elements::new(ty)?;
-        elements.push(match scalar.kind() {
-            AttrKind::Int(value, _) => *value as u128,
-            AttrKind::Float(bits, _) => (*bits).into(),
-            _ => return None,
-        });
+        elements.push(scalar.number_bits()?);
         Some(elements.into_attr(ty))
     }
 

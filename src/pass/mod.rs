@@ -28,13 +28,16 @@ mod options;
 mod outline_constants;
 mod pipeline;
 mod registry;
+mod saturate;
 mod symbol_dce;
 mod symbols;
+mod workgroups;
 mod wrap_entry_points;
 
 pub use options::{OptionInfo, OptionKind, Options};
 pub use pipeline::{Pipeline, Step};
 pub use registry::{PassInfo, Registry, Setup};
+pub use saturate::Rewrite;
 
 use crate::dialect::Dialects;
 use crate::ir::{Module, Name, Op};

@@ -8,6 +8,8 @@ use crate::source::{Excerpt, Result, did_you_mean};
 
 /// The passes that come with eqopt, in the order of `--help`.
 const BUILTIN: &[PassInfo] = &[
+    super::saturate::SATURATE,
+    super::saturate::GREEDY,
     super::inline::INFO,
     super::symbol_dce::INFO,
     super::wrap_entry_points::INFO,
@@ -16,6 +18,7 @@ const BUILTIN: &[PassInfo] = &[
     super::debug_targets::AT_ORDINAL,
     super::debug_targets::AT_SYMBOL,
     super::debug_targets::LIST,
+    super::workgroups::INFO,
 ];
 
 /// How a pass is named, described and made.

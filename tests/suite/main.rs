@@ -3,4 +3,3 @@
 mod cli;
 mod command;
 mod golden;
-mod verify;

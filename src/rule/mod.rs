@@ -1,0 +1,18 @@
+//! Rule files: their reader, and the patterns, guards and costs that they compile to.
+
+mod builtin;
+mod compile;
+mod datum;
+mod expr;
+mod form;
+mod functions;
+mod load;
+mod semantics;
+mod set;
+
+pub use builtin::{BuiltinSet, builtin_sets};
+pub use datum::{Datum, Term};
+pub(crate) use expr::{Bound, Expr, Global, KnownInt, Scope, World};
+pub(crate) use form::*;
+pub(crate) use semantics::Signature;
+pub use set::RuleSet;

@@ -1,0 +1,84 @@
+//! How much work a search may do. It is counted in steps, never in time, so every run gives the same result.
+//!
+//! Each iteration shares what is left evenly between the pairs of a rule and a term of the input that are still at
+//! work. So a rule that grows without end starves neither another rule nor another part of the function.
+
+use hashbrown::HashMap;
+
+/// The steps for any function, and those added for each of its terms.
+const BASE: u64 = 20_000;
+const PER_TERM: u64 = 64;
+/// Ops on tensors cost enough at run time to deserve a longer search: this much more for each, up to a total.
+const PER_TENSOR_OP: u64 = 400_000;
+const FOR_TENSOR_OPS: u64 = 16_000_000;
+/// The least that a pair gets in one iteration.
+const LEAST_SHARE: u64 = 128;
+const MAX_ITERATIONS: usize = 32;
+/// The iterations in which rules that shrink go on after the steps are used up.
+const CLOSING_ITERATIONS: usize = 2;
+
+/// What applying a match costs, and adding a node. Looking at a node costs one step.
+pub(super) const PER_MATCH: u64 = 4;
+pub(super) const PER_NODE: u64 = 16;
+
+pub(super) struct Budget {
+    /// `None` if there is no limit.
+    left: Option<u64>,
+    share: u64,
+    /// What each pair has used in this iteration.
+    used: HashMap<(u32, u32), u64>,
+    iterations: usize,
+    closing: usize,
+}
+
+impl Budget {
+    pub fn new(is_limited: bool, terms: usize, tensor_ops: usize) -> Self {
+        let steps = BASE + PER_TERM * terms as u64 + (PER_TENSOR_OP * tensor_ops as u64).min(FOR_TENSOR_OPS);
+        Self { left: is_limited.then_some(steps), share: u64::MAX, used: HashMap::new(), iterations: 0, closing: 0 }
+    }
+
+    /// Starts a search, which may do fewer iterations than the last.
+    pub fn restart(&mut self) {
+        (self.iterations, self.closing) = (0, 0);
+    }
+
+    /// Starts an iteration over a graph of this many nodes, if one may be made.
+    pub fn begin_iteration(&mut self, nodes: usize) -> bool {
+        let Some(left) = &mut self.left else { return true };
+        *left = left.saturating_sub(nodes as u64);
+        let pairs = if self.iterations == 0 { nodes } else { self.used.len() };
+        self.share = (*left / (2 * pairs as u64).max(1)).max(LEAST_SHARE);
+        self.closing += usize::from(*left == 0);
+        self.iterations += 1;
+        self.used.clear();
+        self.iterations <= MAX_ITERATIONS && self.closing <= CLOSING_ITERATIONS
+    }
+
+    /// Whether the steps ran out before this iteration, so that rules that grow sit it out.
+    pub fn is_closing(&self) -> bool {
+        self.closing > 0
+    }
+
+    /// The steps that `rule` may still take around the input term `origin`.
+    #[inline]
+    pub fn allowance(&self, origin: u32, rule: usize) -> u64 {
+        if self.left.is_none() {
+            u64::MAX
+        } else {
+            self.share.saturating_sub(self.used.get(&(origin, rule as u32)).copied().unwrap_or(0))
+        }
+    }
+
+    /// The most that one node's matches may take.
+    pub fn share(&self) -> u64 {
+        self.share
+    }
+
+    #[inline]
+    pub fn spend(&mut self, origin: u32, rule: usize, steps: u64) {
+        if let Some(left) = &mut self.left {
+            *left = left.saturating_sub(steps);
+            *self.used.entry((origin, rule as u32)).or_default() += steps;
+        }
+    }
+}

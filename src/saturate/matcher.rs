@@ -1,0 +1,370 @@
+//! Finding the matches of one pattern at one node, by backtracking over its steps.
+
+use std::ops::Range;
+
+use egg::Id;
+
+use super::index::Entry;
+use super::language::{HeadId, Label, Node, Origin};
+use super::store::{Head, Store};
+use crate::ir::{Dict, Op};
+use crate::rule::{AttrPattern, BodyPattern, Bound, Datum, OpPattern, Operand, Scope, Slot, Step, Variant};
+
+/// How many users of a shared value are tried for each further root of a rule.
+const MAX_JOINED: usize = 256;
+
+/// The classes that patterns are matched against.
+pub(super) struct View<'a> {
+    pub nodes: &'a [Node],
+    /// Where each class's nodes start, and then where they all end. If empty, each node is a class.
+    pub starts: &'a [u32],
+    /// For each node, whether it is new since the last search. If empty, all are.
+    pub fresh: &'a [bool],
+    /// The classes that use each class, for rules with several roots.
+    pub users: &'a [Vec<Id>],
+}
+
+impl<'a> View<'a> {
+    pub fn of_terms(nodes: &'a [Node]) -> Self {
+        Self { nodes, starts: &[], fresh: &[], users: &[] }
+    }
+
+    #[inline]
+    pub fn class(&self, id: Id) -> Range<usize> {
+        let id = usize::from(id);
+        if self.starts.is_empty() { id..id + 1 } else { self.starts[id] as usize..self.starts[id + 1] as usize }
+    }
+
+    #[inline]
+    fn is_fresh(&self, node: usize) -> bool {
+        self.fresh.get(node).is_none_or(|&fresh| fresh)
+    }
+}
+
+/// One way in which a pattern fits.
+#[derive(Clone, Copy)]
+pub(super) struct Match<'a> {
+    pub slots: &'a [Bound],
+    pub lists: &'a [Id],
+    /// An op that the rewrite drops has a flag, so the rewrite is only a refinement.
+    pub drops_flags: bool,
+}
+
+impl Match<'_> {
+    pub fn term(&self, slot: Slot) -> Id {
+        term_in(self.slots, slot)
+    }
+}
+
+#[inline]
+fn term_in(slots: &[Bound], slot: Slot) -> Id {
+    match slots[slot] {
+        Bound::Term(id) => id,
+        _ => unreachable!("a step reads only slots that earlier steps filled with terms"),
+    }
+}
+
+/// Keeps its buffers from one run to the next.
+#[derive(Default)]
+pub(super) struct Matcher {
+    slots: Vec<Bound>,
+    lists: Vec<Id>,
+    /// The slots of each match, one after another.
+    found: Vec<Bound>,
+    drops_flags: Vec<bool>,
+    /// How many nodes the last run looked at.
+    pub steps: u64,
+    /// See [`Scope::assumed_size`].
+    pub assumed_size: Option<i64>,
+}
+
+/// What holds for the path of choices so far.
+#[derive(Clone, Copy)]
+struct Path {
+    has_fresh: bool,
+    drops_flags: bool,
+}
+
+struct Run<'a, 'b> {
+    store: &'a Store<'b>,
+    view: &'a View<'a>,
+    variant: &'a Variant,
+    root: &'a Node,
+    max_steps: u64,
+    matcher: &'a mut Matcher,
+}
+
+/// What limits a run in a search.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    /// A match that has no new node has been seen before, and is left out.
+    pub root_is_fresh: bool,
+    pub max_steps: u64,
+}
+
+impl Store<'_> {
+    /// Those of `entries` that may match at `node`.
+    #[inline]
+    pub fn candidates<'e, 'r>(
+        &self,
+        entries: &'e [Entry<'r>],
+        node: &Node,
+    ) -> impl Iterator<Item = &'e Entry<'r>> + use<'e, 'r> {
+        let marks = |position| {
+            node.children.get(position).filter(|_| !entries.is_empty()).map_or(0, |&child| self.facts(child).marks)
+        };
+        let (marks, twins) = ([marks(0), marks(1)], matches!(node.children[..], [a, b, ..] if a == b));
+        let commutative = self.is_commutative(node.label);
+        entries.iter().filter(move |entry| entry.may_match(marks, twins, commutative))
+    }
+}
+
+impl Matcher {
+    /// Finds the matches that start at `root`, a node of the class `id`, and pass their guards.
+    pub fn run(&mut self, store: &Store, view: &View, variant: &Variant, id: Id, root: &Node, limit: Option<Limit>) {
+        self.slots.resize(variant.slots, Bound::Absent);
+        self.slots[0] = Bound::Term(id);
+        self.lists.clear();
+        self.found.clear();
+        self.drops_flags.clear();
+        self.steps = 0;
+        let path = Path { has_fresh: limit.is_none_or(|limit| limit.root_is_fresh), drops_flags: false };
+        Run { store, view, variant, root, max_steps: limit.map_or(u64::MAX, |limit| limit.max_steps), matcher: self }
+            .from(0, path);
+    }
+
+    pub fn matches(&self) -> impl Iterator<Item = Match<'_>> {
+        let all = self.found.chunks_exact(self.slots.len().max(1)).zip(&self.drops_flags);
+        all.map(|(slots, &drops_flags)| Match { slots, lists: &self.lists, drops_flags })
+    }
+}
+
+impl Run<'_, '_> {
+    #[inline]
+    fn term(&self, slot: Slot) -> Id {
+        term_in(&self.matcher.slots, slot)
+    }
+
+    /// Runs the steps from number `next` on.
+    fn from(&mut self, next: usize, mut path: Path) {
+        let variant = self.variant;
+        for (position, step) in variant.steps.iter().enumerate().skip(next) {
+            let holds = match step {
+                Step::Op(op) => {
+                    return self.each_node(op.term, path, |run, node, path| run.op(op, node, position + 1, path));
+                }
+                Step::Result { term, index, of } => {
+                    return self.each_node(*term, path, |run, node, path| {
+                        if node.label == Label::Result(*index) {
+                            run.matcher.slots[*of] = Bound::Term(node.children[0]);
+                            run.from(position + 1, path);
+                        }
+                    });
+                }
+                Step::Join { root, anchor, depth } => return self.join(*root, *anchor, *depth, position + 1, path),
+                Step::Constant(slot, literal) => {
+                    let term = self.term(*slot);
+                    path.has_fresh = path.has_fresh || self.view.class(term).any(|node| self.view.is_fresh(node));
+                    self.store.facts(term).constant.is_some_and(|value| {
+                        literal.as_ref().is_none_or(|literal| Datum::of_constant(value).equals(literal))
+                    })
+                }
+                Step::Same(a, b) => self.same(self.matcher.slots[*a], self.matcher.slots[*b]),
+                Step::Parameter { term, body, index } => self.is_parameter(self.term(*term), self.level(*body), *index),
+                Step::Captured { term, body } => {
+                    self.store.facts(self.term(*term)).levels >> self.level(*body) & 1 == 0
+                }
+            };
+            if !holds {
+                return;
+            }
+        }
+        if path.has_fresh && self.guards_hold() {
+            self.matcher.found.extend_from_slice(&self.matcher.slots);
+            self.matcher.drops_flags.push(path.drops_flags);
+        }
+    }
+
+    #[inline]
+    fn guards_hold(&self) -> bool {
+        self.variant.guards.is_empty() || {
+            let mut scope = Scope::new(Some(self.store), &self.matcher.slots, &self.matcher.lists);
+            scope.assumed_size = self.matcher.assumed_size;
+            self.variant.guards.iter().all(|guard| scope.holds(&guard.expr))
+        }
+    }
+
+    #[inline]
+    fn each_node(&mut self, slot: Slot, path: Path, mut visit: impl FnMut(&mut Self, &Node, Path)) {
+        if slot == 0 {
+            return visit(self, self.root, path);
+        }
+        let view = self.view;
+        for node in view.class(self.term(slot)) {
+            self.matcher.steps += 1;
+            if self.matcher.steps > self.max_steps {
+                return;
+            }
+            visit(self, &view.nodes[node], Path { has_fresh: path.has_fresh || view.is_fresh(node), ..path });
+        }
+    }
+
+    #[inline]
+    fn op(&mut self, pattern: &OpPattern, node: &Node, next: usize, mut path: Path) {
+        let store = self.store;
+        let Some((id, head)) =
+            node.label.head().map(|id| (id, store.head(id))).filter(|(_, head)| head.key.name == pattern.name)
+        else {
+            return;
+        };
+        let is_bare = head.key.props.is_empty()
+            && head.key.attrs.is_empty()
+            && pattern.attributes.is_empty()
+            && pattern.rest.is_none();
+        let (operands, yields) = node.children.split_at(head.key.operands.len());
+        if !(is_bare || self.attributes(pattern, head, &mut path))
+            || !pattern.body.as_ref().is_none_or(|body| self.body(body, id, yields))
+        {
+            return;
+        }
+        if let [flat] = &pattern.operands[..] {
+            if self.operands(flat, operands) {
+                self.from(next, path);
+            }
+            if operands.len() > 1 && operands[0] != operands[1] && store.is_commutative(node.label) {
+                let mut swapped = super::language::Children::from_slice(operands);
+                swapped.swap(0, 1);
+                if self.operands(flat, &swapped) {
+                    self.from(next, path);
+                }
+            }
+        } else if let Some(ranges) = head.info.def.and_then(|def| def.operand_ranges(operands.len(), head.key.props))
+            && pattern.operands.iter().zip(ranges).all(|(group, range)| self.operands(group, &operands[range]))
+        {
+            self.from(next, path);
+        }
+    }
+
+    fn list(&mut self, terms: &[Id]) -> (u32, u32) {
+        let start = self.matcher.lists.len() as u32;
+        self.matcher.lists.extend_from_slice(terms);
+        (start, self.matcher.lists.len() as u32)
+    }
+
+    #[inline]
+    fn operands(&mut self, patterns: &[Operand], mut terms: &[Id]) -> bool {
+        for (position, pattern) in patterns.iter().enumerate() {
+            match (*pattern, terms.len().checked_sub(patterns.len() - position - 1)) {
+                (Operand::One(slot), Some(1..)) => {
+                    (self.matcher.slots[slot], terms) = (Bound::Term(terms[0]), &terms[1..])
+                }
+                (Operand::Splice(slot), Some(length)) => {
+                    let (start, end) = self.list(&terms[..length]);
+                    (self.matcher.slots[slot], terms) = (Bound::Terms(start, end), &terms[length..]);
+                }
+                _ => return false,
+            }
+        }
+        terms.is_empty()
+    }
+
+    /// Tests and binds the attributes that the pattern names. Of the others, the op may have only flags.
+    fn attributes(&mut self, pattern: &OpPattern, head: &Head, path: &mut Path) -> bool {
+        let described = |name| head.info.def.and_then(|def| def.attribute(name));
+        for &(name, test) in &pattern.attributes {
+            let value = head.key.props.find(name).or_else(|| head.key.attrs.find(name));
+            match test {
+                AttrPattern::Is(wanted) if wanted == value => {}
+                AttrPattern::Is(_) => return false,
+                AttrPattern::Bind(slot) => {
+                    self.matcher.slots[slot] =
+                        value.or_else(|| described(name)?.implied()).map_or(Bound::Absent, Bound::Attr)
+                }
+            }
+        }
+        let is_named = |name| pattern.attributes.iter().any(|(named, _)| *named == name);
+        let is_flag = |name| described(name).is_some_and(|attribute| attribute.kind.is_droppable());
+        if let Some(slot) = pattern.rest {
+            let rest: Dict = head.key.props.filter(|name| !is_named(name) && name != Op::SEGMENTS);
+            self.matcher.slots[slot] = Bound::Attr(rest.into());
+        }
+        if pattern.kept {
+            return true;
+        }
+        for &(name, _) in head.key.props.entries() {
+            if is_flag(name) {
+                path.drops_flags = true;
+            } else if !(is_named(name) || pattern.rest.is_some() || pattern.operands.len() > 1 && name == Op::SEGMENTS)
+            {
+                return false;
+            }
+        }
+        let passes_on = pattern.term == 0 && self.store.context.index.rules.passes_on_annotations(self.variant);
+        passes_on || head.key.attrs.entries().iter().all(|(name, _)| is_named(*name))
+    }
+
+    fn body(&mut self, pattern: &BodyPattern, head: HeadId, yields: &[Id]) -> bool {
+        let Some(body) = &self.store.head(head).key.body else { return false };
+        let (start, end) = self.list(yields);
+        self.matcher.slots[pattern.slot] = Bound::Body(head.0, start, end);
+        pattern.shape.as_ref().is_none_or(|(parameters, slots)| {
+            slots.iter().zip(yields).for_each(|(&slot, &term)| self.matcher.slots[slot] = Bound::Term(term));
+            *parameters == body.parameters.len() && slots.len() == yields.len()
+        })
+    }
+
+    fn level(&self, body: Slot) -> u8 {
+        match self.matcher.slots[body] {
+            Bound::Body(head, ..) => self.store.head(HeadId(head)).key.body.as_ref().map_or(0, |body| body.level),
+            _ => unreachable!("a region is bound before the steps inside it"),
+        }
+    }
+
+    fn is_parameter(&self, term: Id, level: u8, index: usize) -> bool {
+        self.view.class(term).any(|node| match self.view.nodes[node].label {
+            Label::Leaf(leaf) => matches!(self.store.leaves[leaf.0 as usize].origin, Origin::Parameter(at, position) if (at, position as usize) == (level, index)),
+            _ => false,
+        })
+    }
+
+    #[inline]
+    fn same(&self, a: Bound, b: Bound) -> bool {
+        let list = |start: u32, end: u32| &self.matcher.lists[start as usize..end as usize];
+        match (a, b) {
+            (Bound::Terms(a, a_end), Bound::Terms(b, b_end)) => list(a, a_end) == list(b, b_end),
+            (Bound::Body(one, a, a_end), Bound::Body(other, b, b_end)) => {
+                self.store.head(HeadId(one)).key.body == self.store.head(HeadId(other)).key.body
+                    && list(a, a_end) == list(b, b_end)
+            }
+            _ => a == b,
+        }
+    }
+
+    /// Tries as a further root each class that uses the anchor within `depth` ops, and is not a root already.
+    fn join(&mut self, root: Slot, anchor: Slot, depth: usize, next: usize, path: Path) {
+        let Bound::Term(anchor) = self.matcher.slots[anchor] else { return };
+        let (mut found, mut level) = (vec![anchor], 0..1);
+        for _ in 0..depth {
+            for position in level.clone() {
+                for &user in self.view.users.get(usize::from(found[position])).into_iter().flatten().take(MAX_JOINED) {
+                    if found.len() <= MAX_JOINED && !found.contains(&user) {
+                        found.push(user);
+                    }
+                }
+            }
+            level = level.end..found.len();
+        }
+        for &user in &found[1..] {
+            if self
+                .variant
+                .roots
+                .iter()
+                .take_while(|&&earlier| earlier != root)
+                .all(|&earlier| self.term(earlier) != user)
+            {
+                self.matcher.slots[root] = Bound::Term(user);
+                self.from(next, path);
+            }
+        }
+    }
+}
