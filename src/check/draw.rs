@@ -27,6 +27,15 @@ pub(super) enum Mood {
     Sparse,
 }
 
+/// The number whose wrapped product with `factor` is `product`, if there is one.
+pub(super) fn undo_product(product: i64, factor: i64) -> i64 {
+    let zeros = factor.trailing_zeros() % 64;
+    let odd = factor >> zeros;
+    // Newton's iteration doubles the correct bits of an odd number's inverse.
+    let inverse = (0..5).fold(odd, |inverse, _| inverse.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(inverse))));
+    inverse.wrapping_mul(product >> zeros)
+}
+
 pub(super) struct Drawer {
     rng: TestRng,
     /// The constants of both functions, then the numbers that the current case already has.
@@ -132,13 +141,7 @@ impl Drawer {
             8 => (a as u64 & mask).wrapping_shr(b as u32) as i64,
             9 => a.wrapping_neg(),
             10 => (!(-1i64 << (width - 1)) as u64 * self.pick(&[1, 2])).isqrt() as i64,
-            _ => {
-                // Newton's iteration doubles the correct bits of an odd number's inverse.
-                let (zeros, odd) = (b.trailing_zeros() % 64, b.wrapping_shr(b.trailing_zeros()));
-                (0..5)
-                    .fold(odd, |inverse, _| inverse.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(inverse))))
-                    .wrapping_mul(a >> zeros)
-            }
+            _ => undo_product(a, b),
         }
     }
 

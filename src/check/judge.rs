@@ -109,10 +109,11 @@ impl Judge<'_> {
         source.elements().iter().zip(target.elements()).all(|(a, b)| allows(a, b, slack))
     }
 
-    /// Whether the floats differ by no more than `floor`, plus the tolerance times the largest in `source`.
-    fn is_close(&self, source: &Datum, target: &Datum, floor: f64) -> bool {
+    /// Whether the floats differ by no more than `floor`, plus `relative` and the tolerance times the largest in
+    /// `source`.
+    fn is_close(&self, source: &Datum, target: &Datum, floor: f64, relative: f64) -> bool {
         let scale = floats(source).map(f64::abs).filter(|x| x.is_finite()).fold(0.0, f64::max);
-        let slack = (floor + self.options.tolerance.unwrap_or(0.0) * scale).next_up();
+        let slack = (floor + (relative + self.options.tolerance.unwrap_or(0.0)) * scale).next_up();
         source.elements().iter().zip(target.elements()).all(|(a, b)| allows(a, b, |_| slack))
     }
 
@@ -163,7 +164,7 @@ impl Judge<'_> {
             (script, choices) = (script + 1, choices.max(other.context.choices));
         }
         let has_tolerance = self.options.tolerance.is_some();
-        if has_tolerance && self.matches(&source, &target, |a, b, _| self.is_close(a, b, 0.0)) {
+        if has_tolerance && self.matches(&source, &target, |a, b, _| self.is_close(a, b, 0.0, 0.0)) {
             return Judgement::AgreesRoughly;
         }
         let is_all_free = self.options.real || has_tolerance || source.context.order_matters;
@@ -187,6 +188,7 @@ impl Judge<'_> {
     fn judge_as_reals(&self, case: &Case, fuel: u64, rounded: [Outcome; 2]) -> Judgement {
         /// What rounding in `f64` can add up to.
         const NOISE: f64 = 1e-12;
+        const MODEST: f64 = 4.0;
         // Either function may hold constants that were rounded to their format.
         let rounding = (16.0 * epsilon(self.profile.coarsest.unwrap_or(FloatKind::F64))).clamp(NOISE, 1.0 / 32.0);
         let is_identity =
@@ -194,11 +196,14 @@ impl Judge<'_> {
         let real = Some(if is_identity { rounding } else { NOISE });
         let [source, target] =
             [0, 1].map(|side| self.run(side, case, Context { fuel: 8 * fuel, real, ..Context::default() }));
-        let floor = rounding * source.context.peak.max(target.context.peak);
+        // A huge number that nothing cancels, such as a mask, must not hide a difference in the small ones.
+        let peak = source.context.peak.max(target.context.peak);
+        let cancelled = source.context.cancelled.max(target.context.cancelled);
+        let floor = rounding * cancelled.max(peak.min(MODEST)) + NOISE * peak.min(MODEST / NOISE.sqrt());
         let is_unfinished = source.results.is_err() || matches!(target.results, Err(Stop::Limit(_)));
         let returns_infinite = source.results.iter().flatten().flat_map(floats).any(|x| !x.is_finite());
         let left_reals = source.context.left_reals && (is_identity || returns_infinite);
-        if self.matches(&source, &target, |a, b, _| self.is_close(a, b, floor)) {
+        if self.matches(&source, &target, |a, b, _| self.is_close(a, b, floor, 4.0 * rounding)) {
             Judgement::AgreesRoughly
         } else if is_unfinished || left_reals || source.context.brittle || target.context.brittle {
             Judgement::Open

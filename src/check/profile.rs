@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use super::Subject;
+use super::draw::undo_product;
 use crate::eval::scope::{accessed_global, callee};
 use crate::eval::{Datum, Scalar, has_flag, is_approximated};
 use crate::ir::{FloatKind, Name, Op, Type, Value};
@@ -21,7 +22,7 @@ pub(super) enum Latitude {
 
 #[derive(Default)]
 pub(super) struct Profile {
-    /// The numbers in the first constants.
+    /// The numbers in the first constants, and inputs that bring comparisons to a tie.
     pub constants: Vec<Scalar>,
     pub globals: Vec<Name>,
     pub results: Vec<Latitude>,
@@ -61,6 +62,38 @@ fn latitude(op: &Op, producers: &HashMap<Value, &Op>, is_nested: bool) -> Latitu
     }
 }
 
+/// The input that makes a comparison with a constant come out equal, found by undoing the ops before it.
+fn tipping_point(op: &Op, producers: &HashMap<Value, &Op>) -> Option<i64> {
+    const MOST_UNDONE: usize = 8;
+    let constant = |value: &Value| producers.get(value)?.get("value")?.splat_value()?.as_i64();
+    let split = |op: &Op| match op.operands() {
+        [only] => Some((*only, 0, false)),
+        [a, b] => constant(b).map(|known| (*a, known, false)).or_else(|| Some((*b, constant(a)?, true))),
+        _ => None,
+    };
+    let compares = matches!(op.name().as_str(), "arith.cmpi" | "stablehlo.compare");
+    let (mut value, mut wanted, _) = split(op).filter(|_| compares)?;
+    for _ in 0..MOST_UNDONE {
+        let Some((producer, (input, known, is_first))) = producers.get(&value).and_then(|op| Some((op, split(op)?)))
+        else {
+            break;
+        };
+        value = input;
+        wanted = match producer.name().rsplit('.').next()? {
+            "addi" | "add" => wanted.wrapping_sub(known),
+            "subi" | "subtract" if is_first => known.wrapping_sub(wanted),
+            "subi" | "subtract" => wanted.wrapping_add(known),
+            "xori" | "xor" => wanted ^ known,
+            "muli" | "multiply" => undo_product(wanted, known),
+            "divsi" | "divui" | "divide" => wanted.wrapping_mul(known),
+            "shli" => wanted.wrapping_shr(known as u32),
+            "shrsi" | "shrui" => wanted.wrapping_shl(known as u32),
+            _ => wanted,
+        };
+    }
+    Some(wanted)
+}
+
 impl Profile {
     pub fn new(subject: Subject) -> Self {
         let (mut profile, mut producers, mut own) = (Self::default(), HashMap::new(), HashMap::new());
@@ -71,6 +104,7 @@ impl Profile {
                 let mut level = Latitude::Exact;
                 outer.walk(&mut |op| {
                     profile.note(op, subject);
+                    profile.constants.extend(tipping_point(op, &producers).map(Scalar::Int));
                     level = level.max(latitude(op, &producers, !is_straight || !std::ptr::eq(op, outer)));
                     producers.extend(op.results().iter().map(|&result| (result, op)));
                 });

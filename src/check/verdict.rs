@@ -83,6 +83,7 @@ impl fmt::Display for Counterexample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "counterexample (seed {}", self.seed)?;
         self.index_width.iter().try_for_each(|width| write!(f, ", index at {width} bits"))?;
+        f.write_str(if self.is_reversed { ", to the source refining the target" } else { "" })?;
         let inputs = self.inputs.iter().map(|(name, value)| format!("\n  {name}: {value}")).format("");
         write!(f, "){inputs}\n  source gives {}\n  target gives {}", self.source, self.target)
     }

@@ -47,6 +47,8 @@ pub(crate) struct Context {
     pub watch_order: bool,
     /// The largest finite magnitude among the real numbers so far.
     pub peak: f64,
+    /// The largest real number that a sum mostly cancelled, leaving its rounding error behind.
+    pub cancelled: f64,
     /// An infinity or a NaN appeared among the real numbers.
     pub left_reals: bool,
     /// A real number overflowed, or came within rounding of a jump such as that of `floor`.

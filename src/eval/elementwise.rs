@@ -21,7 +21,7 @@ pub(super) enum Kernel {
     CompareComplex(Relation),
     Identity,
     Select,
-    /// Whether the operand is not zero.
+    /// Whether the operand, or its real part, is not zero.
     NonZero,
     /// `nneg` makes poison of a set top bit.
     IntToFloat {
@@ -83,7 +83,7 @@ impl Kernel {
             (Self::CompareComplex(relation), _) => relation.test(complex::order(as_complex(first)?, as_complex(last)?)),
             (Self::NonZero, Scalar::Int(value)) => Scalar::bool(*value != 0),
             (Self::NonZero, Scalar::Wide(value)) => Scalar::bool(!value.is_zero()),
-            (Self::NonZero, _) => Scalar::bool(!as_complex(first)?.is_zero()),
+            (Self::NonZero, _) => Scalar::bool(as_complex(first)?.re != 0.0),
             (&Self::IntToFloat { width, unsigned, nneg, kind }, _) => {
                 let value = first.to_big(width, unsigned).ok_or(ILL_TYPED)?;
                 if nneg && value.bit((width - 1).into()) {

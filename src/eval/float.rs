@@ -167,6 +167,10 @@ impl FloatKernel {
             return nearest(result, self.kind);
         }
         context.note_real(result);
+        let term = if matches!(self.op, FloatOp::Fma) { z.abs() } else { x.abs() };
+        if matches!(self.op, FloatOp::Add | FloatOp::Sub | FloatOp::Fma | FloatOp::Rem) && result.abs() < term / 2.0 {
+            context.cancelled = context.cancelled.max(term);
+        }
         context.brittle |= result.is_infinite() && x != 0.0 && y != 0.0;
         result
     }

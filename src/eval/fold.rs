@@ -54,6 +54,15 @@ pub(crate) fn fold(
 }
 
 fn fold_at(op: &Signature, operands: &[Attr], max_elements: u64) -> Option<SmallVec<[Attr; 1]>> {
+    if let ([a] | [a, _], [.., b], &[ty]) = (operands, operands, op.results)
+        && ty.shaped().is_none()
+        && let (Some(a), Some(b)) = (Scalar::from_attr(*a, op.index_width), Scalar::from_attr(*b, op.index_width))
+    {
+        // Nearly every fold is of this kind, and it needs no list.
+        let kernel = catalog::kernel(op, 0)?;
+        let result = certain(|context| kernel.apply(&[&a, &b][..operands.len()], context).map(Datum::Scalar))?;
+        return Some(SmallVec::from_buf([result.to_attr(ty)?]));
+    }
     let read = |attr| Datum::from_attr(attr, op.index_width);
     let is_small = |ty: &Type| ty.shaped().is_none() || ty.element_count().is_some_and(|count| count <= max_elements);
     let expanded = || -> Option<SmallVec<[Datum; 3]>> {
@@ -147,6 +156,19 @@ mod tests {
         assert_eq!(run("arith.subf", flags("fastmath", "nsz"), 1.0, 1.0), None);
         let downward = Dict::default().with("roundingmode", Attr::keyword("downward"));
         assert_eq!(run("arith.subf", downward, 1.0, 1e-30), Some(number(1f32.next_down().into())));
+    }
+
+    #[test]
+    fn small_tensors_are_rearranged() {
+        let tensor = |shape: &[i64], numbers: [i64; 4]| {
+            let (sizes, data): (Vec<_>, _) =
+                (shape.iter().map(|&size| size as usize).collect(), numbers.map(Scalar::Int));
+            Datum::tensor(Type::int(8), &sizes, data.into()).to_attr(Type::tensor(shape, Type::int(8))).unwrap()
+        };
+        let (source, swap) = (tensor(&[2, 2], [1, 2, 3, 4]), Dict::default().with("permutation", Attr::ints([1, 0])));
+        let run = |limit| fold(Name::new("stablehlo.transpose"), swap, &[source], &[source.ty().unwrap()], limit);
+        assert_eq!(run(4).unwrap()[..], [tensor(&[2, 2], [1, 3, 2, 4])]);
+        assert_eq!(run(3), None);
     }
 
     #[test]

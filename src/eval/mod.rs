@@ -12,6 +12,7 @@ mod control;
 mod elementwise;
 mod float;
 mod fold;
+mod gather;
 mod integer;
 mod layout;
 mod linalg;

@@ -69,6 +69,7 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
                 view.write(&mut target, &update.shape, &update.data, context).map(|()| target)
             })
         }
+        "gather" => super::gather::compile(op),
         "concatenate" => concatenate(op.size("dimension")?, element),
         "pad" => {
             let (low, high) = (op.ints("edge_padding_low")?, op.ints("edge_padding_high")?);
@@ -114,14 +115,16 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
     }
 }
 
+/// A start of type `index`, brought between 0 and `last`.
+pub(super) fn clamp_start(start: i64, index: Type, last: usize) -> i64 {
+    let mask = u64::MAX >> 64u32.saturating_sub(index.element().width().unwrap_or(64)).min(63);
+    (if reads_unsigned(index) { start as u64 & mask } else { start.max(0) as u64 }).min(last as u64) as i64
+}
+
 /// The block that the operands start, moved to lie inside the tensor.
 fn clamped_block(shape: &[usize], sizes: &[usize], index: Type, mut operands: Operands) -> Flow<View> {
-    let mask = u64::MAX >> 64u32.saturating_sub(index.element().width().unwrap_or(64)).min(63);
-    let offset = |(&whole, &size): (&usize, &usize)| {
-        let start = operands.index()?;
-        let start = if reads_unsigned(index) { start as u64 & mask } else { start.max(0) as u64 };
-        Ok(start.min(whole.saturating_sub(size) as u64) as i64)
-    };
+    let offset =
+        |(&whole, &size): (&usize, &usize)| Ok(clamp_start(operands.index()?, index, whole.saturating_sub(size)));
     View::block(shape, &shape.iter().zip(sizes).map(offset).collect::<Flow<Vec<_>>>()?, sizes)
 }
 

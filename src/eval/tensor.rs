@@ -51,8 +51,10 @@ fn place(shape: &[usize], operands: &mut Operands) -> Flow<usize> {
     })
 }
 
+type Slice = (View, Shape);
+
 /// Reads the offsets, sizes and strides of a slice of a tensor.
-fn slicer(op: &Signature) -> Option<impl Fn(&[usize], &mut Operands) -> Flow<(View, Shape)> + use<>> {
+fn slicer(op: &Signature) -> Option<impl Fn(&[usize], &mut Operands) -> Flow<Slice> + use<>> {
     let (offsets, sizes, steps) = (op.ints("static_offsets")?, op.ints("static_sizes")?, op.ints("static_strides")?);
     Some(move |shape: &[usize], operands: &mut Operands| {
         let (offsets, sizes) = (operands.mixed(&offsets)?, operands.shape(&sizes)?);

@@ -56,6 +56,16 @@ impl Scalar {
         Self::Wide(Box::new(((value + &half) & (&half * 2 - 1)) - half))
     }
 
+    /// The value of a number attribute.
+    pub(crate) fn from_attr(attr: Attr, index_width: u32) -> Option<Self> {
+        Some(match (attr.kind(), Sort::of(attr.ty()?, index_width)?) {
+            (AttrKind::Int(value, _), Sort::Int(width)) => Self::int(*value, width),
+            (AttrKind::WideInt(value, _), Sort::Int(width)) => Self::wide(value.clone(), width),
+            (AttrKind::Float(bits, _), Sort::Float(kind)) => Self::Float(from_bits(*bits, kind)),
+            _ => return None,
+        })
+    }
+
     /// The value of an integer of `width` bits.
     pub(crate) fn to_big(&self, width: u32, unsigned: bool) -> Option<BigInt> {
         let signed = match self {
@@ -252,16 +262,16 @@ impl Datum {
     /// The value of a constant. `None` if it has no numbers that can be read, or too many.
     pub(crate) fn from_attr(attr: Attr, index_width: u32) -> Option<Self> {
         Some(match (attr.kind(), Sort::of(attr.ty()?, index_width)?) {
-            (AttrKind::Int(value, _), Sort::Int(width)) => Scalar::int(*value, width).into(),
-            (AttrKind::WideInt(value, _), Sort::Int(width)) => Scalar::wide(value.clone(), width).into(),
-            (AttrKind::Float(bits, _), Sort::Float(kind)) => Scalar::Float(from_bits(*bits, kind)).into(),
+            (AttrKind::Other(_, Some(ty)), _) if ty.element_count() == Some(0) => {
+                Self::tensor(ty.element(), &static_shape(*ty).filter(|shape| count(shape).is_ok())?, Vec::new())
+            }
             (AttrKind::Dense(_, ty), sort) => {
                 let shape = static_shape(*ty)?;
                 let (count, elements) = (count(&shape).ok()?, attr.elements()?);
                 let data = (0..count).map(|index| sort.decode(index, |at| elements.bits(at))).collect();
                 Self::tensor(ty.element(), &shape, data)
             }
-            _ => return None,
+            _ => Scalar::from_attr(attr, index_width)?.into(),
         })
     }
 

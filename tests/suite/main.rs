@@ -3,3 +3,4 @@
 mod cli;
 mod command;
 mod golden;
+mod verify;
