@@ -172,4 +172,4 @@ def golden_outputs() -> list[Any]:
 
 @pytest.mark.parametrize("text", golden_outputs())
 def test_iree_accepts_what_the_golden_files_expect(text: str) -> None:
-    assert "func" in iree_opt(iree_opt(text))
+    assert "module" in iree_opt(iree_opt(text))

@@ -9,6 +9,7 @@ mod output;
 mod parallel;
 
 use std::io::{self, Write};
+use std::iter;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
@@ -20,6 +21,7 @@ use crate::dialect::{Dialects, Traits};
 use crate::ir::layout::{Layout, Origin, ResourceEntry, SYMBOLS, Slot};
 use crate::ir::{Attr, Block, Form, Module, Name, Op, Region};
 use crate::source::Span;
+use crate::syntax::Cursor;
 
 /// Writes modules as text.
 #[derive(Clone, Copy)]
@@ -104,7 +106,13 @@ impl<'a> Printer<'a> {
                 op.walk(&mut |inner| reach = reach.max(inner.origin.map_or(0, |origin| origin.start)));
             }
             while let Some(&directive) = directives.next_if(|directive| directive.end <= reach) {
-                self.directive(directive);
+                let next_in_place =
+                    || iter::once(op).chain(ops).find_map(|op| op.origin.filter(|origin| !origin.moved));
+                if self.out.keeps_comments() && next_in_place().is_some_and(|next| next.start < directive.start) {
+                    self.hoisted_directive(directive);
+                } else {
+                    self.directive(directive);
+                }
             }
             self.op(op);
         }
@@ -130,6 +138,14 @@ impl<'a> Printer<'a> {
             from = span.end as usize - next.len();
         }
         self.out.copy(Span::new(from, span.end as usize));
+    }
+
+    /// Writes a directive ahead of its place. The comments before it stay behind.
+    fn hoisted_directive(&mut self, span: Span) {
+        let start = Cursor::new(&self.module.source, span.range(), &[]).at;
+        self.new_line();
+        self.out.text(&self.module.source.text()[start..span.end as usize]);
+        self.after_new_op = true;
     }
 
     /// Prepares to copy `span`, which starts with the blank space before something that stays in its place.
@@ -258,7 +274,9 @@ impl<'a> Printer<'a> {
         self.after_new_op = false;
         for (index, block) in region.blocks.iter().enumerate() {
             self.indent = outer.0;
-            let is_labelled = index > 0 || label_entry || block.header.is_some() && opening.is_some();
+            // In generic form, braces with nothing between them hold no block.
+            let is_emptied = block.ops.is_empty() && matches!(op.form(), Form::Generic | Form::Foreign);
+            let is_labelled = index > 0 || label_entry || is_emptied || block.header.is_some() && opening.is_some();
             match block.header.filter(|_| in_place && block.args.iter().all(|arg| !arg.is_fresh())) {
                 _ if !is_labelled => {}
                 Some(header) => {

@@ -1,0 +1,4 @@
+// FLAGS: --symbol-dce
+"builtin.module"() ({
+  func.func private @unused()
+}) : () -> ()
