@@ -386,7 +386,10 @@ impl<'a> Cursor<'a> {
     pub fn track_bracket(&self, open: &mut Vec<usize>) -> Parsed<()> {
         let innermost = |open: &[usize]| open.last().map(|&at| self.byte_at(at));
         let opener = match self.peek() {
-            b'(' | b'[' | b'{' | b'<' if !self.sees("<=") => return Ok(open.push(self.at)),
+            b'(' | b'[' | b'{' | b'<' if !self.sees("<=") => {
+                open.push(self.at);
+                return Ok(());
+            }
             b'>' if innermost(open) == Some(b'<') => b'<',
             b')' => b'(',
             b']' => b'[',

@@ -30,7 +30,7 @@ impl Cursor<'_> {
         let attr = match (hex, Elements::new(ty).filter(|_| ty.shaped().is_some() && ty.element_count().is_some())) {
             (Some(digits), _) => return Ok(Attr::from_hex(self.source.excerpt(digits), ty)),
             // MLIR tells a splat of no elements from `dense<>`, so that keeps its spelling.
-            (None, Some(elements)) if !is_string && !(is_splat && ty.element_count() == Some(0)) => {
+            (None, Some(elements)) if !(is_string || is_splat && ty.element_count() == Some(0)) => {
                 self.reset(body);
                 self.listed_elements(elements, ty, whole)?
             }
@@ -63,7 +63,8 @@ impl Cursor<'_> {
                 return Ok(false);
             }
             let is_pair = elements.is_complex();
-            let mut number = |cursor: &mut Self| Ok(elements.push(cursor.literal()?.bits(elements.number_type())?));
+            let mut number =
+                |cursor: &mut Self| cursor.literal()?.bits(elements.number_type()).map(|bits| elements.push(bits));
             return if is_pair { Ok(self.list("(", ")", number)?.len() == 2) } else { number(self).map(|()| true) };
         };
         if !self.sees("[") {

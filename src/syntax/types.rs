@@ -131,7 +131,7 @@ impl Cursor<'_> {
     }
 
     fn times(&mut self) -> Parsed<()> {
-        if self.peek() == b'x' { Ok(self.advance_to(self.at + 1)) } else { Err(self.expected("`x`")) }
+        (self.peek() == b'x').then(|| self.advance_to(self.at + 1)).ok_or_else(|| self.expected("`x`"))
     }
 
     fn shaped_type(&mut self) -> Parsed<Shaped> {

@@ -159,6 +159,24 @@ def test_a_break_returns_what_the_trace_prints(text: str, shape: str, tmp_path: 
     assert returned == traced[:1] == ["2xf32=10 26"]
 
 
+def test_a_break_carries_dynamic_dimensions_up_from_a_callee(tmp_path: pathlib.Path) -> None:
+    text = """
+    util.func private @square(%x: tensor<?xf32>) -> tensor<?xf32> attributes {inlining_policy = #util.inline.never} {
+      %y = arith.mulf %x, %x : tensor<?xf32>
+      util.return %y : tensor<?xf32>
+    }
+    util.func public @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %y = util.call @square(%x) : (tensor<?xf32>) -> tensor<?xf32>
+      %z = util.call @square(%y) : (tensor<?xf32>) -> tensor<?xf32>
+      util.return %z : tensor<?xf32>
+    }
+    """
+    flow, module = iree_compile(text, "--compile-to=flow"), tmp_path / "module.vmfb"
+    iree_compile(eqopt(flow, f"{AT_SYMBOL}=break-debug-target=square"), "--compile-from=flow", "-o", module)
+    flags = [f"--module={module}", "--device=local-sync", "--function=main", "--input=3xf32=1 2 3"]
+    assert "3xf32=1 4 9" in run([RUNTIME_TOOLS / "iree-run-module", *flags]).stdout
+
+
 def golden_outputs() -> list[Any]:
     """Each module that a golden file of a pass expects."""
     cases = []

@@ -96,7 +96,7 @@ impl WrapEntryPoints {
         let (Some(flavor), Some((&outer_name, &inner_name))) = (Flavor::of(op), names) else { return Ok(None) };
         let is_async = op.get(MODEL).and_then(Attr::as_str).map_or(self.is_async, |model| model == COARSE_FENCES);
         let abi = Abi { flavor, is_async, outer_name, inner_name };
-        check_encodings(op, module)?;
+        check_tensors(op, module)?;
         Ok(Some(if op.body().is_some() { export::wrap(op, abi, module)? } else { import::wrap(op, abi) }))
     }
 }
@@ -138,11 +138,14 @@ fn is_set(attrs: Dict, key: &str) -> bool {
     attrs.get(key).is_some_and(|value| *value.kind() == AttrKind::Unit)
 }
 
-/// An encoding takes its dynamic dimensions from the tensor, so it needs as many.
-fn check_encodings(function: &Op, module: &Module) -> Result<()> {
+/// Checks that the dynamic dimensions of each tensor can be listed, and that any encoding has as many.
+fn check_tensors(function: &Op, module: &Module) -> Result<()> {
     let (inputs, results) = function.function_signature();
     for (side, types) in [(Side::Arguments, inputs), (Side::Results, results)] {
         for (index, ty) in types.iter().enumerate().filter(|(_, ty)| ty.is_tensor()) {
+            if ty.shape().is_none() {
+                return Err(module.error(function, format!("{ty} has no rank, so it cannot travel as a buffer view")));
+            }
             let encoding = crossing(function, side, index).encoding.filter(|encoding| encoding.shaped().is_some());
             if let Some(encoding) =
                 encoding.filter(|encoding| encoding.dynamic_dims().count() != ty.dynamic_dims().count())

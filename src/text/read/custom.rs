@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn functional_type(&mut self, inputs: Target, results: Target, draft: &mut Draft<'a>) -> Parsed<()> {
-        self.list("(", ")", |reader| Ok(draft.add_type(inputs, reader.cursor.ty()?)))?;
+        self.list("(", ")", |reader| reader.cursor.ty().map(|ty| draft.add_type(inputs, ty)))?;
         self.cursor.expect("->")?;
         draft.add_types(results, self.cursor.result_types()?);
         Ok(())

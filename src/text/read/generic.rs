@@ -27,7 +27,8 @@ impl<'a> Reader<'a> {
             self.list("(", ")", |reader| {
                 let start = reader.cursor.at;
                 let region = reader.region(def, &[])?;
-                Ok(draft.regions.push((0, region, Some(reader.cursor.span_from(start)))))
+                draft.regions.push((0, region, Some(reader.cursor.span_from(start))));
+                Ok(())
             })?;
         }
         let attrs = if self.cursor.sees("{") { self.cursor.dict_entries()? } else { Vec::new() };

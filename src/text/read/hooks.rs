@@ -22,7 +22,8 @@ impl<'a> Reader<'a> {
             (Hook::TypeOrValue, &[Attribute(ty), Attribute(value)]) => self.type_or_value(def, ty, value, draft),
             (Hook::DynamicIndexList, &[Operands(group), Attribute(sizes)]) => {
                 let plain = self.mixed_list("[", "]", group, draft)?;
-                Ok(draft.set_attribute(def, sizes, Attr::ints(plain)))
+                draft.set_attribute(def, sizes, Attr::ints(plain));
+                Ok(())
             }
             (Hook::SameOrFunctionalType | Hook::SelectType, _) if self.cursor.sees("(") => {
                 self.functional_type(Target::AllOperands, Target::AllResults, draft)
@@ -33,15 +34,18 @@ impl<'a> Reader<'a> {
                 &[Operands(inputs), Operands(input_dims), Operands(result_dims), Attribute(ties)],
             ) => {
                 let plain = self.tied_function_type(inputs, Some((input_dims, result_dims)), draft)?;
-                Ok(plain.into_iter().for_each(|plain| draft.set_attribute(def, ties, plain)))
+                plain.inspect(|&plain| draft.set_attribute(def, ties, plain));
+                Ok(())
             }
             (Hook::TiedFunctionType, &[Operands(inputs), Attribute(ties)]) => {
                 let plain = self.tied_function_type(inputs, None, draft)?;
-                Ok(plain.into_iter().for_each(|plain| draft.set_attribute(def, ties, plain)))
+                plain.inspect(|&plain| draft.set_attribute(def, ties, plain));
+                Ok(())
             }
             (Hook::TiedResult, &[Operands(target)]) => {
                 let (_, ty) = self.tied_result(target, &[], draft)?;
-                Ok(draft.add_type(Target::AllResults, ty))
+                draft.add_type(Target::AllResults, ty);
+                Ok(())
             }
             (Hook::ShapedOperands, &[Operands(values), Operands(dims)]) => {
                 self.repeat(Arity::Variadic, Self::sees_operand, |reader| {
@@ -54,12 +58,14 @@ impl<'a> Reader<'a> {
             (Hook::TypeAlias, &[Attribute(encoding), Types(target)]) => {
                 let first = self.cursor.ty()?;
                 draft.set_attribute(def, encoding, first.into());
-                Ok(draft.add_type(target, if self.cursor.eat("as") { self.cursor.ty()? } else { first }))
+                draft.add_type(target, if self.cursor.eat("as") { self.cursor.ty()? } else { first });
+                Ok(())
             }
             (Hook::EntryPoints, &[Attribute(entries)]) => {
                 let symbol = |reader: &mut Self| reader.plain(&Kind::Symbol);
                 let symbols = if self.cursor.sees("{") { self.list("{", "}", symbol)? } else { vec![symbol(self)?] };
-                Ok(draft.set_attribute(def, entries, Attr::array(symbols)))
+                draft.set_attribute(def, entries, Attr::array(symbols));
+                Ok(())
             }
             (Hook::SliceRanges, &[Attribute(starts), Attribute(limits), Attribute(strides)]) => {
                 self.slice_ranges(def, [starts, limits, strides], draft)
@@ -124,7 +130,8 @@ impl<'a> Reader<'a> {
         for (index, operand) in draft.uses.iter_mut().enumerate() {
             operand.ty = Some(if index == 0 { first } else { ty });
         }
-        Ok(draft.add_type(Target::AllResults, ty))
+        draft.add_type(Target::AllResults, ty);
+        Ok(())
     }
 
     fn dims(&mut self, group: Option<usize>, draft: &mut Draft<'a>) -> Parsed<()> {

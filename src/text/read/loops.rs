@@ -37,7 +37,8 @@ impl<'a> Reader<'a> {
             return Err(self.cursor.expected("a type for each initial value"));
         }
         arguments.iter_mut().zip(&types).for_each(|(argument, ty)| argument.ty = *ty);
-        Ok(draft.add_types(Target::Operands(group), types))
+        draft.add_types(Target::Operands(group), types);
+        Ok(())
     }
 
     /// `keyword(%argument = %operand, …) -> types`, if it is there.
@@ -137,7 +138,8 @@ impl<'a> Reader<'a> {
                 let types = reader.cursor.list(":", ")", |cursor| cursor.ty())?;
                 draft.add_types(Target::Operands(group), types);
             }
-            Ok(sizes.extend((!is_default).then_some((draft.uses.len() - before) as i64)))
+            sizes.extend((!is_default).then_some((draft.uses.len() - before) as i64));
+            Ok(())
         })?;
         if !sizes.is_empty() {
             let shaped = Shaped {
@@ -148,7 +150,8 @@ impl<'a> Reader<'a> {
             };
             draft.set("case_values", values.into_attr(Type::new(TypeKind::Shaped(shaped))));
         }
-        Ok(draft.set("case_operand_segments", Attr::ints(sizes)))
+        draft.set("case_operand_segments", Attr::ints(sizes));
+        Ok(())
     }
 
     pub(super) fn payload_op(&mut self, _: &'a OpDef, draft: &mut Draft<'a>) -> Parsed<()> {
@@ -191,6 +194,7 @@ impl<'a> Reader<'a> {
         }
         let results = block.push(op).to_vec();
         block.push(Op::new(terminator, &results, &[]));
-        Ok(draft.regions.push((0, block.into(), None)))
+        draft.regions.push((0, block.into(), None));
+        Ok(())
     }
 }

@@ -127,7 +127,8 @@ impl<'a> Reader<'a> {
             region.blocks.resize_with(region.blocks.len().max(1), Block::default);
             region.blocks[0].args = args;
         }
-        Ok(draft.regions.push((0, region, Some(self.cursor.span_from(start)))))
+        draft.regions.push((0, region, Some(self.cursor.span_from(start))));
+        Ok(())
     }
 
     /// Whether the `{` here opens a region, rather than a dictionary or a list of values.

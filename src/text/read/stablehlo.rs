@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
     pub(super) fn stablehlo_while(&mut self, def: &'a OpDef, draft: &mut Draft<'a>) -> Parsed<()> {
         let (mut arguments, mut types) = (self.assignments(0, draft)?, Vec::new());
         if self.cursor.eat(":") {
-            self.repeat(Arity::Variadic, Self::sees_type, |reader| Ok(types.push(reader.cursor.ty()?)))?;
+            self.repeat(Arity::Variadic, Self::sees_type, |reader| reader.cursor.ty().map(|ty| types.push(ty)))?;
         }
         self.type_assignments(&mut arguments, types, 0, draft)?;
         self.attr_dict(def, true, draft)?;

@@ -109,7 +109,8 @@ impl<'a> Output<'a> {
         struct Adapter<'a, 'b>(&'a mut Output<'b>);
         impl fmt::Write for Adapter<'_, '_> {
             fn write_str(&mut self, text: &str) -> fmt::Result {
-                Ok(self.0.text(text))
+                self.0.text(text);
+                Ok(())
             }
         }
         fmt::write(&mut Adapter(self), arguments).expect("neither the adapter nor what it prints can fail");

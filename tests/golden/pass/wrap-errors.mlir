@@ -14,3 +14,5 @@ util.func public @future() with_new_syntax { util.return }
 #target = @f
 util.func public @f() { util.return }
 acme.register #target
+// -----
+util.func public @unranked(%x: tensor<*xf32>) { util.return }
