@@ -20,7 +20,7 @@ use itertools::Itertools;
 
 use super::builder::{BUFFER, Builder, Crossing, Flavor, is_buffer_like, pinned_global};
 use super::wrap_entry_points::{REFLECTION, STUB};
-use super::{Context, OptionInfo, OptionKind, Pass, PassInfo};
+use super::{Context, OptionInfo, OptionKind, Pass, PassInfo, symbols};
 use crate::ir::{Attr, Container, DYNAMIC, Dict, Module, Name, Op, Signedness, SymbolNames, Type, TypeKind, Value};
 use crate::source::Result;
 use crate::syntax::read_attr;
@@ -47,21 +47,25 @@ struct ExportBenchmarks {
 
 impl Pass for ExportBenchmarks {
     fn run(&self, module: &mut Module, context: &mut Context) -> Result<()> {
-        let mut exporter = Exporter {
-            dynamic_size: self.dynamic_size,
-            names: SymbolNames::new(module.ops()),
-            buffers: BufferUses::new(module),
-            zeros: HashMap::new(),
-        };
-        let mut additions = Vec::new();
+        let (mut names, mut tasks) = (SymbolNames::new(module.ops()), Vec::new());
         for op in module.ops() {
             let flavor = if op.is_public() && op.body().is_some() { Flavor::of_editable(op, module)? } else { None };
-            let added = flavor.map_or(Ok(Vec::new()), |flavor| exporter.benchmark(op, flavor));
-            additions.push(added.map_err(|message| module.error(op, message))?);
+            tasks.push(flavor.zip(op.symbol()).map(|(flavor, name)| Task::new(op, flavor, name, &mut names)));
         }
+        let functions = module.ops().iter().filter_map(|op| Some((op.symbol()?, op))).collect();
+        let additions = symbols::map_shares(&mut tasks, |tasks| {
+            let buffers = BufferUses { functions: &functions, searched: HashSet::new(), uses: HashMap::new() };
+            let mut exporter = Exporter { dynamic_size: self.dynamic_size, buffers, zeros: HashMap::new() };
+            let export = |task: &Option<_>| match task {
+                Some(task) => exporter.benchmark(task).map_err(|message| module.error(task.function, message)),
+                None => Ok(Vec::new()),
+            };
+            tasks.iter().map(export).collect_vec()
+        });
+        let additions: Vec<_> = additions.into_iter().flatten().try_collect()?;
+        drop((tasks, functions));
         let count = additions.iter().filter(|added| !added.is_empty()).count();
         context.record(format_args!("{}: {count} benchmarks exported", INFO.name));
-        drop(exporter);
         let ops = module.ops_mut();
         let size = ops.len() + additions.iter().map(Vec::len).sum::<usize>();
         for (mut op, added) in std::mem::replace(ops, Vec::with_capacity(size)).into_iter().zip(additions) {
@@ -75,20 +79,37 @@ impl Pass for ExportBenchmarks {
     }
 }
 
+/// A function to export, and the names of what is made for it.
+struct Task<'a> {
+    function: &'a Op,
+    flavor: Flavor,
+    name: Name,
+    globals: Vec<Name>,
+    entry_name: Name,
+}
+
+impl<'a> Task<'a> {
+    fn new(function: &'a Op, flavor: Flavor, name: Name, names: &mut SymbolNames) -> Self {
+        let mut claim = |wanted: String| names.claim(Name::new(&wanted));
+        let indices = 0..function.function_signature().0.len();
+        let globals = indices.map(|index| claim(format!("{name}_benchmark_arg{index}"))).collect();
+        Self { function, flavor, name, globals, entry_name: claim(format!("{name}_benchmark")) }
+    }
+}
+
 struct Exporter<'a> {
     dynamic_size: Option<i64>,
-    names: SymbolNames,
     buffers: BufferUses<'a>,
     zeros: HashMap<Type, Option<Attr>>,
 }
 
 impl<'a> Exporter<'a> {
-    /// The ops that follow `function`: its inputs, and then its benchmark.
-    fn benchmark(&mut self, function: &'a Op, flavor: Flavor) -> Result<Vec<Op>, String> {
-        let name = function.symbol().ok_or("the name of this function is not UTF-8")?;
+    /// The ops that follow the function: its inputs, and then its benchmark.
+    fn benchmark(&mut self, task: &Task<'a>) -> Result<Vec<Op>, String> {
+        let &Task { function, flavor, name, entry_name, .. } = task;
         let (mut ops, mut builder, mut arguments) = (Vec::new(), Builder::new(function, &[]), Vec::new());
         for (index, &argument) in function.body().into_iter().flat_map(|entry| &entry.args).enumerate() {
-            let global = self.names.claim(Name::new(&format!("{name}_benchmark_arg{index}")));
+            let global = task.globals[index];
             let ty = self.input(function, argument, global, &mut ops);
             let ty = ty.map_err(|reason| format!("cannot make up argument {index} for a benchmark: {reason}"))?;
             let value =
@@ -99,7 +120,6 @@ impl<'a> Exporter<'a> {
         for result in builder.call(flavor, name, function, &arguments) {
             builder.add(barrier(result));
         }
-        let entry_name = self.names.claim(Name::new(&format!("{name}_benchmark")));
         let mut entry = flavor.function(entry_name, true, builder.finish(flavor, &[]));
         let reflection = Dict::from_iter([("iree.benchmark", Attr::string("entry"))]);
         entry.set_signature(&[], &[], |_, _| Dict::default());
@@ -180,7 +200,7 @@ fn barrier(value: Value) -> Op {
 
 /// Where buffers and buffer views are used. A function is searched only once a buffer reaches it.
 struct BufferUses<'a> {
-    functions: HashMap<Name, &'a Op>,
+    functions: &'a HashMap<Name, &'a Op>,
     searched: HashSet<Option<Name>>,
     uses: HashMap<Value, Vec<Use<'a>>>,
 }
@@ -196,12 +216,6 @@ enum Use<'a> {
 }
 
 impl<'a> BufferUses<'a> {
-    fn new(module: &'a Module) -> Self {
-        let functions = module.ops().iter().filter(|op| !op.regions().is_empty());
-        let functions = functions.filter_map(|op| Some((op.symbol()?, op))).collect();
-        Self { functions, searched: HashSet::new(), uses: HashMap::new() }
-    }
-
     /// The tensor that `buffer` holds. As in IREE, the last use counts: an import of a view, or a write to a buffer.
     fn contents(&mut self, function: &'a Op, buffer: Value) -> Option<Type> {
         let (mut pending, mut seen, mut second_best) = (vec![(function, buffer)], HashSet::new(), None);

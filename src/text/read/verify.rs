@@ -1,10 +1,15 @@
 //! The checks that need a whole region: branches, dominance and symbols.
 
+use std::sync::LazyLock;
+
 use hashbrown::{HashMap, HashSet};
 
 use crate::dialect::{Dialects, Traits};
 use crate::ir::{Attr, DominatorTree, Form, Name, Op, Region};
 use crate::syntax::{Fault, Parsed};
+
+/// The properties that must name a symbol that exists.
+static TARGETS: LazyLock<[Name; 2]> = LazyLock::new(|| ["callee", "global"].map(Name::new));
 
 fn fault<T>(op: &Op, message: String) -> Parsed<T> {
     Err(Fault::fatal(op.span().unwrap_or_default(), message))
@@ -76,8 +81,8 @@ fn check_table(op: &Op, dialects: &Dialects, scopes: &mut Vec<HashSet<Name>>) ->
         scopes.push(all);
     }
     for child in op.children() {
-        let target = |key| child.props().get(key).and_then(Attr::as_symbol).filter(|_| child.is_described());
-        if let Some(&[name]) = target("callee").or_else(|| target("global"))
+        let target = |key| child.props().find(key).and_then(Attr::as_symbol).filter(|_| child.is_described());
+        if let Some(&[name]) = TARGETS.iter().find_map(|&key| target(key))
             && !scopes.iter().any(|scope| scope.contains(&name))
         {
             return fault(child, format!("the symbol `@{name}` is not defined"));
