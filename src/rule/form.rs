@@ -57,8 +57,8 @@ pub(crate) struct Variant {
     pub names: Vec<(Name, Slot)>,
     /// How many ops lie on the longest path down from a root, less one. A constant counts as an op.
     pub depth: usize,
-    /// The right side does not use all the values that the left does.
-    pub drops_values: bool,
+    /// The slots of the values that the left side uses and the right does not.
+    pub dropped: Vec<Slot>,
     /// The right side has no fewer ops than the left.
     pub grows: bool,
     /// It names the function's arguments, which are in scope only at some places.

@@ -42,7 +42,7 @@ impl Budget {
         (self.iterations, self.closing) = (0, 0);
     }
 
-    /// Starts an iteration over a graph of this many nodes, if one may be made.
+    /// Starts an iteration over this many nodes, if one may be made.
     pub fn begin_iteration(&mut self, nodes: usize) -> bool {
         let Some(left) = &mut self.left else { return true };
         *left = left.saturating_sub(nodes as u64);

@@ -100,8 +100,11 @@ impl Builder<'_, '_> {
     fn root(&mut self, replaced: Id, template: &Template) -> Option<()> {
         let old = *self.store.facts(replaced);
         self.levels = old.levels;
-        let constant_op = || self.variant.root_op().map(|op| self.store.context.index.rules.dialects().constant_op(op));
-        let constant_op = if matches!(template, Template::Op(op) if op.body.is_none()) { None } else { constant_op() };
+        let constant_op = self
+            .store
+            .info(self.site.root)
+            .and_then(|info| info.constant_op)
+            .or_else(|| self.variant.root_op().map(|op| self.store.context.index.rules.dialects().constant_op(op)));
         let new = self.one(template, Some(old.ty), constant_op)?;
         let facts = *self.store.facts(new);
         self.plan.results.push((new, facts));

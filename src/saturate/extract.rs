@@ -7,8 +7,8 @@
 use egg::Id;
 use hashbrown::HashMap;
 
+use super::graph::Classes;
 use super::language::{Label, Node};
-use super::matcher::View;
 use super::search::{Offer, Searched};
 use super::sites::Site;
 use super::store::Store;
@@ -34,7 +34,7 @@ struct Class {
 }
 
 pub(super) struct Extractor<'a> {
-    view: View<'a>,
+    graph: &'a Classes,
     /// The cost of each node; infinite for one that may not be chosen.
     costs: Vec<f64>,
     classes: Vec<Class>,
@@ -53,12 +53,12 @@ impl<'a> Extractor<'a> {
         input: impl Iterator<Item = (Id, Node, Site)>,
         roots: &[Id],
     ) -> Self {
-        let snapshot = &searched.snapshot;
+        let graph = &searched.graph;
         let blank = Class { choice: NONE, uses: 0, rank: NONE, visit: 0, site: Site::ONLY };
         let mut extractor = Self {
-            view: snapshot.view(),
-            costs: snapshot.entries().map(|(class, node)| store.cost(&snapshot.nodes[node], class)).collect(),
-            classes: vec![blank; snapshot.ids()],
+            graph,
+            costs: graph.entries().map(|(class, node)| store.cost(&graph.nodes[node], class)).collect(),
+            classes: vec![blank; graph.ids()],
             walks: 0,
             journal: Vec::new(),
             stack: Vec::new(),
@@ -74,8 +74,7 @@ impl<'a> Extractor<'a> {
             if store.is_commutative(node.label) {
                 swapped.children.swap(0, 1);
             }
-            let choice =
-                extractor.view.class(id).find(|&at| snapshot.nodes[at] == node || snapshot.nodes[at] == swapped);
+            let choice = extractor.graph.class(id).find(|&at| graph.nodes[at] == node || graph.nodes[at] == swapped);
             *class = Class {
                 choice: choice.expect("a term's node stays in its class") as u32,
                 rank: rank as u32,
@@ -84,7 +83,7 @@ impl<'a> Extractor<'a> {
             };
         }
         let is_input = |at: usize, class: Id| extractor.classes[usize::from(class)].choice as usize == at;
-        let banned = snapshot.entries().filter(|&(class, at)| {
+        let banned = graph.entries().filter(|&(class, at)| {
             !searched.illegal.is_empty() && searched.illegal.contains(&at) && !is_input(at, class)
         });
         for (_, at) in banned.collect::<Vec<_>>() {
@@ -102,11 +101,11 @@ impl<'a> Extractor<'a> {
 
     #[inline]
     fn children(&self, node: u32) -> &'a [Id] {
-        &self.view.nodes[node as usize].children
+        &self.graph.nodes[node as usize].children
     }
 
     pub fn choice(&self, id: Id) -> &'a Node {
-        &self.view.nodes[self.class(id).choice as usize]
+        &self.graph.nodes[self.class(id).choice as usize]
     }
 
     /// Adds a use to each class in `work`, and returns the cost of those that this makes needed.
@@ -127,7 +126,7 @@ impl<'a> Extractor<'a> {
             class.uses = class.uses.wrapping_add_signed(change);
             if class.uses == turning_point {
                 cost += self.costs[class.choice as usize] * class.site.weight;
-                self.work.extend(&self.view.nodes[class.choice as usize].children);
+                self.work.extend(&self.graph.nodes[class.choice as usize].children);
             }
         }
         cost
@@ -202,8 +201,8 @@ impl<'a> Extractor<'a> {
     /// Of the nodes of `id` that are `allowed`, the one whose move changes the cost for the best, and that change.
     fn best_move(&mut self, id: Id, allowed: impl Fn(&Node) -> bool) -> Option<(u32, f64)> {
         let (length, mut best) = (self.journal.len(), None::<(u32, f64)>);
-        for node in self.view.class(id).map(|node| node as u32) {
-            if node != self.class(id).choice && allowed(&self.view.nodes[node as usize]) {
+        for node in self.graph.class(id).map(|node| node as u32) {
+            if node != self.class(id).choice && allowed(&self.graph.nodes[node as usize]) {
                 let change = self.try_move(id, node).map(|(added, saved)| change(added, saved));
                 self.undo(length);
                 best = change
@@ -230,7 +229,7 @@ impl<'a> Extractor<'a> {
     fn open_classes(&self) -> Vec<Id> {
         let mut open: Vec<_> = (0..self.classes.len())
             .map(Id::from)
-            .filter(|&id| self.class(id).uses > 0 && self.view.class(id).len() > 1)
+            .filter(|&id| self.class(id).uses > 0 && self.graph.class(id).len() > 1)
             .collect();
         open.sort_by_key(|&id| (self.class(id).rank, std::cmp::Reverse(id)));
         open
@@ -254,7 +253,7 @@ impl<'a> Extractor<'a> {
         for &(id, offered) in joint.iter().flatten() {
             let choice = self.class(id).choice as usize;
             let others = self
-                .view
+                .graph
                 .class(id)
                 .filter(|&node| node != choice && (choice == offered as usize || node == offered as usize));
             others.for_each(|node| self.costs[node] = f64::INFINITY);
@@ -278,9 +277,9 @@ impl<'a> Extractor<'a> {
 
     /// The position of the node that offers `new` in place of `old`.
     fn offered(&self, old: Id, new: Id) -> Option<u32> {
-        self.view
+        self.graph
             .class(old)
-            .find(|&node| self.view.nodes[node] == Node::new(Label::Refined, &[new]))
+            .find(|&node| self.graph.nodes[node] == Node::new(Label::Refined, &[new]))
             .map(|node| node as u32)
     }
 
@@ -324,14 +323,14 @@ impl<'a> Extractor<'a> {
             .map(Id::from)
             .map(|id| match self.class(id) {
                 class if class.uses > 1 => 0.0,
-                class if class.uses == 1 && self.view.class(id).len() == 1 => self.costs[class.choice as usize],
+                class if class.uses == 1 && self.graph.class(id).len() == 1 => self.costs[class.choice as usize],
                 _ => f64::INFINITY,
             })
             .collect();
         for _ in 0..2 * MAX_PASSES {
             let mut has_changed = false;
             for &id in &order {
-                for node in self.view.class(id) {
+                for node in self.graph.class(id) {
                     let estimate = self.costs[node]
                         + self.children(node as u32).iter().map(|&child| estimates[usize::from(child)]).sum::<f64>();
                     if estimate < estimates[usize::from(id)] {
@@ -356,8 +355,8 @@ impl<'a> Extractor<'a> {
             if is_done {
                 order.push(id);
             } else if !std::mem::replace(&mut seen[usize::from(id)], true) {
-                work.extend((uses == 0 || uses == 1 && self.view.class(id).len() > 1).then_some((id, true)));
-                let children = self.view.class(id).flat_map(|node| self.children(node as u32));
+                work.extend((uses == 0 || uses == 1 && self.graph.class(id).len() > 1).then_some((id, true)));
+                let children = self.graph.class(id).flat_map(|node| self.children(node as u32));
                 work.extend(children.filter(|&&child| !seen[usize::from(child)]).map(|&child| (child, false)));
             }
         }

@@ -3,7 +3,7 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::index::{Marks, constant_marks};
+use super::index::{Marks, PARAMETER, constant_marks};
 use super::language::{Label, Leaf, Node, Origin, Tie};
 use super::store::{Head, Store};
 use crate::dialect::{Traits, TypeExpr};
@@ -130,7 +130,7 @@ impl Store<'_> {
             Origin::Argument(_) => facts.is_argument = true,
             Origin::Result(_) => {}
             Origin::Parameter(level, _) => {
-                (facts.levels, facts.is_static, facts.is_argument) = (1 << level, true, true)
+                (facts.levels, facts.marks, facts.is_static, facts.is_argument) = (1 << level, PARAMETER, true, true)
             }
             Origin::Captured(term, _) => {
                 self.captured_constants.get(&term).into_iter().for_each(|&value| facts.set_constant(value))

@@ -21,6 +21,9 @@ use crate::source::{Diagnostic, Severity};
 
 /// How many searches may follow one another, each from the refinements that the last one chose.
 const MAX_ROUNDS: usize = 4;
+/// Another search goes over the whole function, so a large one needs enough refinements to pay for that.
+const TERMS_FOR_ANY_ROUND: usize = 2048;
+const TERMS_PER_REFINEMENT: usize = 32;
 /// How often a function is lowered again after branches or loops were found to be equal.
 const MAX_LOWERINGS: usize = 4;
 /// How many terms may be replaced outright in any function, and how many more for each op.
@@ -98,7 +101,7 @@ impl<'a> Lowered<'a> {
         }
     }
 
-    /// Searches and extracts, and says whether another search could find more.
+    /// Searches and extracts, and says whether another search is worth making.
     fn round(&mut self, live: &[bool], budget: &mut Budget) -> bool {
         let before = self.sites(&self.image, &self.roots);
         let term_facts = std::mem::take(&mut self.terms.store.facts);
@@ -112,7 +115,7 @@ impl<'a> Lowered<'a> {
         let mut extractor = Extractor::new(&searched, &self.terms.store, input, &roots);
         extractor.improve(&searched, &roots);
         self.terms.store.facts = term_facts;
-        let (terms, has_refined) = self.write_back(&extractor, &roots, searched.snapshot.ids());
+        let (terms, refined) = self.write_back(&extractor, &roots, searched.graph.ids());
         let step: Vec<_> = searched.classes.iter().map(|class| terms[usize::from((*class)?)]).collect();
         let (image, roots) = self.after(&step);
         // Extraction takes a value that is needed in several scopes to be shared wherever it may be.
@@ -120,13 +123,14 @@ impl<'a> Lowered<'a> {
             return false;
         }
         (self.image, self.roots) = (image, roots);
-        has_refined
+        refined > 0
+            && live.iter().filter(|&&is_live| is_live).count() <= TERMS_FOR_ANY_ROUND + TERMS_PER_REFINEMENT * refined
     }
 
     /// Makes the chosen nodes terms, trying the refinements on each. Returns the term of each needed class, and
-    /// whether any is a refinement that the search has not seen through.
-    fn write_back(&mut self, extractor: &Extractor, roots: &[Id], classes: usize) -> (Vec<Option<Id>>, bool) {
-        let (mut terms, mut work, mut has_refined) = (vec![None::<Id>; classes], roots.to_vec(), false);
+    /// how many of them are refinements that the search has not seen through.
+    fn write_back(&mut self, extractor: &Extractor, roots: &[Id], classes: usize) -> (Vec<Option<Id>>, usize) {
+        let (mut terms, mut work, mut refined) = (vec![None::<Id>; classes], roots.to_vec(), 0);
         work.reverse();
         while let Some(&class) = work.last() {
             let (node, pending) = (extractor.choice(class), work.len());
@@ -144,11 +148,11 @@ impl<'a> Lowered<'a> {
                     (false, self.terms.intern(node))
                 };
                 let term = self.terms.simplified(written);
-                has_refined |= is_offer || term != written;
+                refined += usize::from(is_offer || term != written);
                 terms[usize::from(class)] = Some(term);
             }
         }
-        (terms, has_refined)
+        (terms, refined)
     }
 
     /// Rewrites `function` to compute the terms, and says whether it changed.

@@ -15,7 +15,8 @@ const CONSTANT: Marks = 1;
 const ZERO: Marks = 1 << 1;
 const ONE: Marks = 1 << 2;
 const ALL_ONES: Marks = 1 << 3;
-const FIRST_OP_BIT: usize = 4;
+pub(super) const PARAMETER: Marks = 1 << 4;
+const FIRST_OP_BIT: usize = 5;
 
 /// The marks of a class that is this constant.
 pub(super) fn constant_marks(value: Attr) -> Marks {
@@ -32,22 +33,22 @@ pub(super) fn constant_marks(value: Attr) -> Marks {
         }
 }
 
-/// A variant, with what a node's first two operands must show for it to match.
+/// A variant, with what a node's first two children and its last must show for it to match.
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'a> {
     pub variant: &'a Variant,
-    /// The variant's position in its set.
-    pub number: usize,
+    /// It is tried on terms as they are made.
+    pub is_direct: bool,
     pub claim: Claim,
-    needs: [Marks; 2],
+    needs: [Marks; 3],
     needs_twins: bool,
 }
 
 impl Entry<'_> {
     #[inline]
-    pub fn may_match(&self, [a, b]: [Marks; 2], twins: bool, commutative: bool) -> bool {
-        let [x, y] = self.needs;
-        (twins || !self.needs_twins) && (x & !a | y & !b == 0 || commutative && x & !b | y & !a == 0)
+    pub fn may_match(&self, [a, b, c]: [Marks; 3], twins: bool, commutative: bool) -> bool {
+        let [x, y, z] = self.needs;
+        z & !c == 0 && (twins || !self.needs_twins) && (x & !a | y & !b == 0 || commutative && x & !b | y & !a == 0)
     }
 }
 
@@ -57,6 +58,8 @@ pub(super) struct OpInfo<'a> {
     pub def: Option<&'a OpDef>,
     pub traits: Traits,
     pub transfer: Option<Transfer>,
+    /// The op that makes constants beside it.
+    pub constant_op: Option<Name>,
     pub mark: Marks,
     /// Some pattern that rewrites or reports names the op, or looks into its region.
     pub is_matched: bool,
@@ -95,6 +98,7 @@ impl<'a> Index<'a> {
             def: Some(def),
             traits: def.traits,
             transfer: Transfer::of(def.name),
+            constant_op: Some(rules.dialects().constant_op(def.name)),
             ..OpInfo::default()
         };
         let mut index = Self {
@@ -120,7 +124,7 @@ impl<'a> Index<'a> {
                     marked += 1;
                 }
             }
-            index.file(index.entry(variant, number, claim));
+            index.file(index.entry(variant, claim));
         }
         index
     }
@@ -154,9 +158,9 @@ impl<'a> Index<'a> {
         Some(self.op(name)).filter(|info| info.def.is_none()).unwrap_or(&self.unknown)
     }
 
-    fn entry(&self, variant: &'a Variant, number: usize, claim: Claim) -> Entry<'a> {
+    fn entry(&self, variant: &'a Variant, claim: Claim) -> Entry<'a> {
         let first_two: Vec<Slot> = match &variant.steps[0] {
-            Step::Op(op) if op.operands.len() == 1 => op.operands[0]
+            Step::Op(op) => op.operands[0]
                 .iter()
                 .map_while(|operand| if let Operand::One(slot) = operand { Some(*slot) } else { None })
                 .take(2)
@@ -164,7 +168,10 @@ impl<'a> Index<'a> {
             Step::Result { of, .. } => vec![*of],
             _ => Vec::new(),
         };
-        let mut entry = Entry { variant, number, claim, needs: [0; 2], needs_twins: false };
+        let last =
+            variant.ops().next().filter(|op| op.term == 0).and_then(|op| op.body.as_ref()?.shape.as_ref()?.1.last());
+        let is_direct = variant.roots.len() == 1 && (claim == Claim::Refines || variant.uses_arguments);
+        let mut entry = Entry { variant, is_direct, claim, needs: [0; 3], needs_twins: false };
         for step in &variant.steps {
             let (slot, marks) = match step {
                 Step::Op(op) => (op.term, self.op(op.name).mark),
@@ -172,6 +179,7 @@ impl<'a> Index<'a> {
                 Step::Constant(slot, Some(Datum::Int(1))) => (*slot, ONE),
                 Step::Constant(slot, Some(Datum::Int(-1))) => (*slot, ALL_ONES),
                 Step::Constant(slot, _) => (*slot, CONSTANT),
+                Step::Parameter { term, .. } => (*term, PARAMETER),
                 Step::Same(a, b) => {
                     entry.needs_twins |= first_two == [*a, *b];
                     continue;
@@ -179,6 +187,7 @@ impl<'a> Index<'a> {
                 _ => continue,
             };
             first_two.iter().position(|&operand| operand == slot).inspect(|&position| entry.needs[position] |= marks);
+            entry.needs[2] |= if last == Some(&slot) { marks } else { 0 };
         }
         entry
     }
@@ -202,10 +211,9 @@ impl<'a> Index<'a> {
                 info.costs.insert(0, entry);
             }
             (Action::Replace(_), Claim::Required) => info.legalizations.push(entry),
-            (Action::Replace(_), claim) => {
+            (Action::Replace(_), _) => {
                 info.rewrites.push(entry);
-                let is_direct = variant.roots.len() == 1 && (claim == Claim::Refines || variant.uses_arguments);
-                if is_direct { &mut info.refinements } else { &mut info.equalities }.push(entry);
+                if entry.is_direct { &mut info.refinements } else { &mut info.equalities }.push(entry);
             }
             _ => info.notices.push(entry),
         }

@@ -405,7 +405,7 @@ impl<'b> Lowering<'_, 'b> {
                 None,
             );
             match &entry.variant.action {
-                _ if terms.matcher.matches().next().is_none() => {}
+                _ if !terms.matcher.has_matches() => {}
                 Action::Diagnose(severity, message) => {
                     let place = Some(terms.store.context.source.excerpt(op.span().unwrap_or_default()));
                     self.diagnostics.push(Diagnostic { severity: *severity, message: message.clone(), place });

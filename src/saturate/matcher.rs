@@ -1,9 +1,8 @@
 //! Finding the matches of one pattern at one node, by backtracking over its steps.
 
-use std::ops::Range;
-
 use egg::Id;
 
+use super::graph::{Member, Time};
 use super::index::Entry;
 use super::language::{HeadId, Label, Node, Origin};
 use super::store::{Head, Store};
@@ -14,30 +13,33 @@ use crate::rule::{AttrPattern, BodyPattern, Bound, Datum, OpPattern, Operand, Sc
 const MAX_JOINED: usize = 256;
 
 /// The classes that patterns are matched against.
+#[derive(Clone, Copy)]
 pub(super) struct View<'a> {
     pub nodes: &'a [Node],
-    /// Where each class's nodes start, and then where they all end. If empty, each node is a class.
-    pub starts: &'a [u32],
-    /// For each node, whether it is new since the last search. If empty, all are.
-    pub fresh: &'a [bool],
-    /// The classes that use each class, for rules with several roots.
+    /// If this is empty, each node is a class of its own.
+    pub members: &'a [Member],
+    /// The nodes that use each class, for rules with several roots.
     pub users: &'a [Vec<Id>],
 }
 
 impl<'a> View<'a> {
     pub fn of_terms(nodes: &'a [Node]) -> Self {
-        Self { nodes, starts: &[], fresh: &[], users: &[] }
+        Self { nodes, members: &[], users: &[] }
     }
 
     #[inline]
-    pub fn class(&self, id: Id) -> Range<usize> {
-        let id = usize::from(id);
-        if self.starts.is_empty() { id..id + 1 } else { self.starts[id] as usize..self.starts[id + 1] as usize }
+    pub fn leader(&self, id: Id) -> Id {
+        self.members.get(usize::from(id)).map_or(id, |member| member.leader)
     }
 
+    /// The distinct nodes in the class that `leader` leads.
     #[inline]
-    fn is_fresh(&self, node: usize) -> bool {
-        self.fresh.get(node).is_none_or(|&fresh| fresh)
+    pub fn class(&self, leader: Id) -> impl Iterator<Item = Id> + use<'a> {
+        let members = self.members;
+        let ring = std::iter::successors(Some(leader), move |&id| {
+            members.get(usize::from(id)).map(|member| member.next).filter(|&next| next != leader)
+        });
+        ring.filter(move |&id| members.get(usize::from(id)).is_none_or(|member| !member.is_duplicate))
     }
 }
 
@@ -53,6 +55,15 @@ pub(super) struct Match<'a> {
 impl Match<'_> {
     pub fn term(&self, slot: Slot) -> Id {
         term_in(self.slots, slot)
+    }
+
+    /// The term or terms in a slot, or those that its region yields.
+    pub fn terms(&self, slot: Slot) -> &[Id] {
+        match &self.slots[slot] {
+            Bound::Term(term) => std::slice::from_ref(term),
+            Bound::Terms(start, end) | Bound::Body(_, start, end) => &self.lists[*start as usize..*end as usize],
+            Bound::Absent | Bound::Attr(_) => &[],
+        }
     }
 }
 
@@ -90,16 +101,18 @@ struct Run<'a, 'b> {
     view: &'a View<'a>,
     variant: &'a Variant,
     root: &'a Node,
-    max_steps: u64,
+    limit: Limit<'a>,
     matcher: &'a mut Matcher,
 }
 
 /// What limits a run in a search.
 #[derive(Clone, Copy)]
-pub(super) struct Limit {
-    /// A match that has no new node has been seen before, and is left out.
-    pub root_is_fresh: bool,
+pub(super) struct Limit<'a> {
+    /// Matches in which no node was seen anew after this time have been found before, and are left out.
+    pub since: Option<Time>,
     pub max_steps: u64,
+    /// Whether a match would add nothing, which is quicker to tell than whether its guards hold.
+    pub is_redundant: Option<&'a dyn Fn(&[Bound]) -> bool>,
 }
 
 impl Store<'_> {
@@ -110,11 +123,10 @@ impl Store<'_> {
         entries: &'e [Entry<'r>],
         node: &Node,
     ) -> impl Iterator<Item = &'e Entry<'r>> + use<'e, 'r> {
-        let marks = |position| {
-            node.children.get(position).filter(|_| !entries.is_empty()).map_or(0, |&child| self.facts(child).marks)
-        };
-        let (marks, twins) = ([marks(0), marks(1)], matches!(node.children[..], [a, b, ..] if a == b));
-        let commutative = self.is_commutative(node.label);
+        let marks =
+            |child: Option<&Id>| child.filter(|_| !entries.is_empty()).map_or(0, |&child| self.facts(child).marks);
+        let marks = [marks(node.children.first()), marks(node.children.get(1)), marks(node.children.last())];
+        let (twins, commutative) = (matches!(node.children[..], [a, b, ..] if a == b), self.is_commutative(node.label));
         entries.iter().filter(move |entry| entry.may_match(marks, twins, commutative))
     }
 }
@@ -128,9 +140,14 @@ impl Matcher {
         self.found.clear();
         self.drops_flags.clear();
         self.steps = 0;
-        let path = Path { has_fresh: limit.is_none_or(|limit| limit.root_is_fresh), drops_flags: false };
-        Run { store, view, variant, root, max_steps: limit.map_or(u64::MAX, |limit| limit.max_steps), matcher: self }
-            .from(0, path);
+        let limit = limit.unwrap_or(Limit { since: None, max_steps: u64::MAX, is_redundant: None });
+        let path = Path { has_fresh: limit.since.is_none(), drops_flags: false };
+        Run { store, view, variant, root, limit, matcher: self }.from(0, path);
+    }
+
+    #[inline]
+    pub fn has_matches(&self) -> bool {
+        !self.drops_flags.is_empty()
     }
 
     pub fn matches(&self) -> impl Iterator<Item = Match<'_>> {
@@ -156,7 +173,7 @@ impl Run<'_, '_> {
                 Step::Result { term, index, of } => {
                     return self.each_node(*term, path, |run, node, path| {
                         if node.label == Label::Result(*index) {
-                            run.matcher.slots[*of] = Bound::Term(node.children[0]);
+                            run.matcher.slots[*of] = Bound::Term(run.view.leader(node.children[0]));
                             run.from(position + 1, path);
                         }
                     });
@@ -164,7 +181,7 @@ impl Run<'_, '_> {
                 Step::Join { root, anchor, depth } => return self.join(*root, *anchor, *depth, position + 1, path),
                 Step::Constant(slot, literal) => {
                     let term = self.term(*slot);
-                    path.has_fresh = path.has_fresh || self.view.class(term).any(|node| self.view.is_fresh(node));
+                    path.has_fresh = path.has_fresh || self.is_recent(term, |member| member.grew.max(member.seen_anew));
                     self.store.facts(term).constant.is_some_and(|value| {
                         literal.as_ref().is_none_or(|literal| Datum::of_constant(value).equals(literal))
                     })
@@ -179,10 +196,18 @@ impl Run<'_, '_> {
                 return;
             }
         }
-        if path.has_fresh && self.guards_hold() {
+        if path.has_fresh
+            && !self.limit.is_redundant.is_some_and(|test| test(&self.matcher.slots))
+            && self.guards_hold()
+        {
             self.matcher.found.extend_from_slice(&self.matcher.slots);
             self.matcher.drops_flags.push(path.drops_flags);
         }
+    }
+
+    #[inline]
+    fn is_recent(&self, id: Id, time: impl Fn(&Member) -> Time) -> bool {
+        self.view.members.get(usize::from(id)).map(time) > self.limit.since
     }
 
     #[inline]
@@ -202,10 +227,11 @@ impl Run<'_, '_> {
         let view = self.view;
         for node in view.class(self.term(slot)) {
             self.matcher.steps += 1;
-            if self.matcher.steps > self.max_steps {
+            if self.matcher.steps > self.limit.max_steps {
                 return;
             }
-            visit(self, &view.nodes[node], Path { has_fresh: path.has_fresh || view.is_fresh(node), ..path });
+            let has_fresh = path.has_fresh || self.is_recent(node, |member| member.seen_anew);
+            visit(self, &view.nodes[usize::from(node)], Path { has_fresh, ..path });
         }
     }
 
@@ -231,15 +257,21 @@ impl Run<'_, '_> {
             if self.operands(flat, operands) {
                 self.from(next, path);
             }
-            if operands.len() > 1 && operands[0] != operands[1] && store.is_commutative(node.label) {
+            if operands.len() > 1
+                && self.view.leader(operands[0]) != self.view.leader(operands[1])
+                && store.is_commutative(node.label)
+            {
                 let mut swapped = super::language::Children::from_slice(operands);
                 swapped.swap(0, 1);
                 if self.operands(flat, &swapped) {
                     self.from(next, path);
                 }
             }
-        } else if let Some(ranges) = head.info.def.and_then(|def| def.operand_ranges(operands.len(), head.key.props))
-            && pattern.operands.iter().zip(ranges).all(|(group, range)| self.operands(group, &operands[range]))
+        } else if pattern
+            .operands
+            .iter()
+            .zip(&head.groups)
+            .all(|(group, range)| self.operands(group, &operands[range.clone()]))
         {
             self.from(next, path);
         }
@@ -247,7 +279,7 @@ impl Run<'_, '_> {
 
     fn list(&mut self, terms: &[Id]) -> (u32, u32) {
         let start = self.matcher.lists.len() as u32;
-        self.matcher.lists.extend_from_slice(terms);
+        self.matcher.lists.extend(terms.iter().map(|&term| self.view.leader(term)));
         (start, self.matcher.lists.len() as u32)
     }
 
@@ -256,7 +288,7 @@ impl Run<'_, '_> {
         for (position, pattern) in patterns.iter().enumerate() {
             match (*pattern, terms.len().checked_sub(patterns.len() - position - 1)) {
                 (Operand::One(slot), Some(1..)) => {
-                    (self.matcher.slots[slot], terms) = (Bound::Term(terms[0]), &terms[1..])
+                    (self.matcher.slots[slot], terms) = (Bound::Term(self.view.leader(terms[0])), &terms[1..])
                 }
                 (Operand::Splice(slot), Some(length)) => {
                     let (start, end) = self.list(&terms[..length]);
@@ -283,7 +315,6 @@ impl Run<'_, '_> {
             }
         }
         let is_named = |name| pattern.attributes.iter().any(|(named, _)| *named == name);
-        let is_flag = |name| described(name).is_some_and(|attribute| attribute.kind.is_droppable());
         if let Some(slot) = pattern.rest {
             let rest: Dict = head.key.props.filter(|name| !is_named(name) && name != Op::SEGMENTS);
             self.matcher.slots[slot] = Bound::Attr(rest.into());
@@ -291,13 +322,9 @@ impl Run<'_, '_> {
         if pattern.kept {
             return true;
         }
-        for &(name, _) in head.key.props.entries() {
-            if is_flag(name) {
-                path.drops_flags = true;
-            } else if !(is_named(name) || pattern.rest.is_some() || pattern.operands.len() > 1 && name == Op::SEGMENTS)
-            {
-                return false;
-            }
+        path.drops_flags |= head.has_flags;
+        if pattern.rest.is_none() && !head.meaningful.iter().all(|&name| is_named(name)) {
+            return false;
         }
         let passes_on = pattern.term == 0 && self.store.context.index.rules.passes_on_annotations(self.variant);
         passes_on || head.key.attrs.entries().iter().all(|(name, _)| is_named(*name))
@@ -308,7 +335,10 @@ impl Run<'_, '_> {
         let (start, end) = self.list(yields);
         self.matcher.slots[pattern.slot] = Bound::Body(head.0, start, end);
         pattern.shape.as_ref().is_none_or(|(parameters, slots)| {
-            slots.iter().zip(yields).for_each(|(&slot, &term)| self.matcher.slots[slot] = Bound::Term(term));
+            slots
+                .iter()
+                .zip(yields)
+                .for_each(|(&slot, &term)| self.matcher.slots[slot] = Bound::Term(self.view.leader(term)));
             *parameters == body.parameters.len() && slots.len() == yields.len()
         })
     }
@@ -321,7 +351,7 @@ impl Run<'_, '_> {
     }
 
     fn is_parameter(&self, term: Id, level: u8, index: usize) -> bool {
-        self.view.class(term).any(|node| match self.view.nodes[node].label {
+        self.view.class(term).any(|node| match self.view.nodes[usize::from(node)].label {
             Label::Leaf(leaf) => matches!(self.store.leaves[leaf.0 as usize].origin, Origin::Parameter(at, position) if (at, position as usize) == (level, index)),
             _ => false,
         })
@@ -347,8 +377,8 @@ impl Run<'_, '_> {
         for _ in 0..depth {
             for position in level.clone() {
                 for &user in self.view.users.get(usize::from(found[position])).into_iter().flatten().take(MAX_JOINED) {
-                    if found.len() <= MAX_JOINED && !found.contains(&user) {
-                        found.push(user);
+                    if found.len() <= MAX_JOINED && !found.contains(&self.view.leader(user)) {
+                        found.push(self.view.leader(user));
                     }
                 }
             }

@@ -3,6 +3,8 @@
 //!
 //! So nothing runs earlier than something that it refines did, and an op that can trap never leaves its guard.
 
+use std::collections::VecDeque;
+
 use egg::Id;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -95,14 +97,21 @@ impl Placer<'_, '_> {
             match visit {
                 Visit::Enter { block, is_barrier } => {
                     outer.push(self.enter(is_barrier || block == 0 && treatment == Treatment::Barrier));
-                    let old = std::mem::take(&mut region.blocks[block].ops);
-                    let mut ops = Vec::with_capacity(old.len());
-                    old.into_iter().for_each(|op| self.op(op, &mut ops));
-                    region.blocks[block].ops = ops;
+                    self.ops(&mut region.blocks[block].ops);
                 }
                 Visit::Leave => outer.pop().into_iter().for_each(|scope| self.leave(scope)),
             }
         }
+    }
+
+    /// Places the ops of a block. They go round one buffer, so that a large block is not held twice.
+    fn ops(&mut self, ops: &mut Vec<Op>) {
+        let (mut ring, mut placed) = (VecDeque::from(std::mem::take(ops)), Vec::new());
+        for _ in 0..ring.len() {
+            ring.pop_front().into_iter().for_each(|op| self.op(op, &mut placed));
+            ring.extend(placed.drain(..));
+        }
+        *ops = ring.into();
     }
 
     fn enter(&mut self, is_barrier: bool) -> (usize, Horizon) {

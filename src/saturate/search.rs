@@ -1,78 +1,40 @@
-//! Equality saturation: growing an egg e-graph from the live terms.
+//! Equality saturation: growing the e-graph from the live terms.
+//!
+//! Rules are tried on each node as it is added, so a class is usually complete before anything uses it and few nodes
+//! are made twice. Later iterations go back only to the nodes above a class that has grown since.
 //!
 //! Only true equalities merge classes. A match that is a refinement becomes an offer, which extraction may take but
 //! which nothing can follow backwards.
 
-use egg::{Analysis, DidMerge, EGraph, Id};
-use hashbrown::HashSet;
+use std::collections::VecDeque;
+
+use egg::Id;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::budget::{Budget, PER_MATCH, PER_NODE};
 use super::build::{Plan, Site};
-use super::facts::Facts;
+use super::graph::{Analyser, Classes, Graph, Time, view};
 use super::index::Entry;
 use super::language::{Label, Node};
 use super::matcher::{Limit, Match, Matcher, View};
 use super::report::Tally;
-use super::snapshot::Snapshot;
-use super::store::Store;
 use super::terms::Terms;
-use crate::rule::Claim;
+use crate::ir::{Dict, Name};
+use crate::rule::{Action, Bound, Claim, Template};
 
-/// The e-class analysis. A class's data is the position of its [`Facts`] in the store, where patterns read them.
-struct Analyser<'a, 'b> {
-    store: &'a mut Store<'b>,
-    /// The facts of a node that was looked at again, on their way to its class.
-    remade: Option<Facts>,
-    /// Classes that turned out to be constants, with the label that showed it.
-    folded: Vec<(Id, Label)>,
-}
-
-type Graph<'a, 'b> = EGraph<Node, Analyser<'a, 'b>>;
-
-fn analyse(graph: &mut Graph, node: &Node, id: Id) -> Facts {
-    let mut node = node.clone();
-    node.children.iter_mut().for_each(|child| *child = graph.find(*child));
-    let facts = graph.analysis.store.analyse(&node, id, true);
-    graph
-        .analysis
-        .folded
-        .extend((facts.constant.is_some() && matches!(node.label, Label::Op(_))).then_some((id, node.label)));
-    facts
-}
-
-impl Analysis<Node> for Analyser<'_, '_> {
-    type Data = Option<Id>;
-
-    fn make(graph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Option<Id> {
-        let facts = analyse(graph, node, id);
-        graph.analysis.store.facts.resize(usize::from(id) + 1, facts);
-        Some(id)
-    }
-
-    fn remake(graph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Option<Id> {
-        graph.analysis.remade = Some(analyse(graph, node, id));
-        None
-    }
-
-    fn merge(&mut self, into: &mut Option<Id>, from: Option<Id>) -> DidMerge {
-        match (*into, from.map(|id| *self.store.facts(id)).or(self.remade.take())) {
-            (Some(into), Some(other)) => self.store.facts[usize::from(into)].merge(other),
-            _ => DidMerge(false, false),
-        }
-    }
-}
+/// How many new classes may each wait for the next to be completed. Past that, nodes wait for the next iteration.
+const MAX_NESTING: usize = 96;
 
 /// Replacements that extraction may make, but only all together: each root, and the class that refines it.
 pub(super) struct Offer {
-    pub rule: usize,
     pub replacements: SmallVec<[(Id, Id); 1]>,
 }
 
 /// A saturated graph. The store holds the facts of its classes.
 pub(super) struct Searched {
     /// Each offer's replacements are among the nodes, as [`Label::Refined`].
-    pub snapshot: Snapshot,
+    pub graph: Classes,
     /// The class of each live term.
     pub classes: Vec<Option<Id>>,
     pub offers: Vec<Offer>,
@@ -80,18 +42,33 @@ pub(super) struct Searched {
     pub illegal: HashSet<usize>,
 }
 
+/// How far the work on one node has got.
+#[derive(Clone, Copy)]
+struct Progress {
+    /// The term of the input that it descends from.
+    origin: u32,
+    /// When all its matches were last applied.
+    matched: Option<Time>,
+}
+
+/// An op with one or two operands, told by no more than a right side states.
+type Outline = (Name, Dict, Id, Id);
+
 struct Search<'a, 'b> {
     graph: Graph<'a, 'b>,
     tally: &'a mut Tally,
     budget: &'a mut Budget,
-    /// For each id, the term of the input that it descends from.
-    origins: Vec<u32>,
+    progress: Vec<Progress>,
+    users: Vec<Vec<Id>>,
     offers: Vec<Offer>,
     offered: HashSet<(Id, Id)>,
-    /// Classes to be matched afresh: at first those with undecided refinements, later those that ran out of steps.
-    unfinished: HashSet<Id>,
-    plan: Plan,
-    has_changed: bool,
+    /// The class of each op that a rewrite has made or found. In a dense graph most matches only find again what
+    /// is there, and this tells so without working out any type.
+    outlines: HashMap<Outline, Id>,
+    /// The nodes whose matches were not all applied.
+    unfinished: Vec<Id>,
+    spare: Vec<(Matcher, Plan)>,
+    nesting: usize,
 }
 
 /// Whether a search could find anything among the `live` terms.
@@ -101,255 +78,398 @@ pub(super) fn is_worthwhile(terms: &mut Terms, live: &[bool]) -> bool {
         let (id, entries) = (Id::from(id), store.info(node.label).map_or(&[][..], |info| &info.equalities));
         let matches = |entry: &Entry| {
             matcher.run(store, &View::of_terms(nodes), entry.variant, id, node, None);
-            entry.variant.roots.len() > 1 || matcher.matches().next().is_some()
+            entry.variant.roots.len() > 1 || matcher.has_matches()
         };
-        matches!(node.label, Label::Op(_)) && store.facts(id).constant.is_some()
-            || undecided.contains(&id)
-            || store.candidates(entries, node).any(matches)
+        let folds = matches!(node.label, Label::Op(_)) && store.facts(id).constant.is_some();
+        folds || undecided.contains(&id) || store.candidates(entries, node).any(matches)
     })
 }
 
 /// Saturates the `live` terms. The store's facts must be empty, to make room for those of the classes.
 pub(super) fn search(terms: &mut Terms, live: &[bool], budget: &mut Budget) -> Searched {
-    let graph = Graph::new(Analyser { store: &mut terms.store, remade: None, folded: Vec::new() });
-    let (offered, unfinished) = Default::default();
+    let size = live.iter().filter(|&&is_live| is_live).count();
+    let (users, offers, offered, outlines, unfinished, spare) = Default::default();
+    let (graph, progress) =
+        (Graph::new(Analyser::new(&mut terms.store, size + size / 4)), Vec::with_capacity(size + size / 4));
     let mut search = Search {
         graph,
         tally: terms.tally,
         budget,
-        origins: Vec::new(),
-        offers: Vec::new(),
+        progress,
+        users,
+        offers,
         offered,
+        outlines,
         unfinished,
-        plan: Plan::default(),
-        has_changed: true,
+        spare,
+        nesting: 0,
     };
-    let mut classes: Vec<Option<Id>> = Vec::with_capacity(live.len());
-    for (node, &is_live) in terms.nodes.iter().zip(live) {
-        let class = is_live.then(|| {
-            let children = node.children.iter().filter_map(|&child| classes[usize::from(child)]).collect();
-            search.add(Node { label: node.label, children }, search.origins.len() as u32)
-        });
-        classes.push(class);
+    search.budget.restart();
+    search.budget.begin_iteration(size);
+    search.tally.iterations += 1;
+    // Each live term's class, and how far below it the nearest class lies that is more than one term of the input.
+    let mut loaded: Vec<Option<(Id, u8)>> = Vec::with_capacity(live.len());
+    for (term, node) in terms.nodes.iter().enumerate().take(live.len()) {
+        let children = node.children.iter().filter_map(|&child| loaded[usize::from(child)]);
+        let is_undecided = !terms.undecided.is_empty() && terms.undecided.contains(&Id::from(term));
+        loaded.push(live[term].then(|| search.load(node.label, children, term as u32, is_undecided)));
     }
-    search.unfinished = terms.undecided.drain().filter_map(|term| *classes.get(usize::from(term))?).collect();
-    let before = search.saturate(&mut terms.matcher);
-    classes.iter_mut().flatten().for_each(|class| *class = search.graph.find(*class));
-    search.finish(before, classes, &mut terms.matcher)
+    terms.undecided.clear();
+    search.saturate();
+    let classes = loaded.into_iter().map(|entry| entry.map(|(id, _)| search.leader(id))).collect();
+    search.finish(classes)
 }
 
 impl Search<'_, '_> {
     #[inline]
-    fn add(&mut self, mut node: Node, origin: u32) -> Id {
-        node.children.iter_mut().for_each(|child| *child = self.graph.find(*child));
-        self.graph.analysis.store.normalize(&mut node);
-        let id = self.graph.add(node);
-        self.origins.resize(self.graph.nodes().len(), origin);
-        id
+    fn leader(&self, id: Id) -> Id {
+        self.graph.analysis.leader(id)
     }
 
-    /// Restores congruence, and gives each class that has become a constant the node that says so.
-    fn rebuild(&mut self) {
-        let mut is_first = true;
-        while std::mem::take(&mut is_first) || !self.graph.analysis.folded.is_empty() {
-            for (class, label) in std::mem::take(&mut self.graph.analysis.folded) {
-                let (class, store) = (self.graph.find(class), &mut *self.graph.analysis.store);
-                let (context, value) = (store.context, store.facts(class).constant);
-                let constant_op =
-                    label.head().map(|head| context.index.rules.dialects().constant_op(store.head(head).key.name));
-                let is_closed = store.facts(class).moment == 0;
-                let constant = constant_op.zip(value).and_then(|(op, value)| store.constant(op, value));
-                let Some((constant, (rule, _))) = constant.zip(context.folding) else { continue };
-                let node = self.add(constant, self.origins[usize::from(class)]);
-                if is_closed { self.union(class, node, rule) } else { self.offer(rule, [(class, node)].into()) }
-            }
-            self.graph.rebuild();
+    /// Adds a node, and returns its id and whether it is new.
+    #[inline]
+    fn add(&mut self, mut node: Node, origin: u32) -> (Id, bool) {
+        node.children.iter_mut().for_each(|child| *child = self.graph.analysis.leader(*child));
+        self.graph.analysis.store.normalize(&mut node);
+        let id = self.graph.add(node);
+        let is_new = self.graph.nodes().len() > self.progress.len();
+        if is_new {
+            self.progress.push(Progress { origin, matched: None });
+        }
+        (id, is_new)
+    }
+
+    /// Adds a term of the input, on which the refinements have been tried as far as terms alone go.
+    #[inline]
+    fn load(
+        &mut self,
+        label: Label,
+        children: impl Iterator<Item = (Id, u8)>,
+        term: u32,
+        is_undecided: bool,
+    ) -> (Id, u8) {
+        let (mut node, mut distance) = (Node::new(label, &[]), u8::MAX);
+        for (child, below) in children {
+            node.children.push(child);
+            let has_grown = self.graph.analysis.members[usize::from(self.leader(child))].grew > 0;
+            distance = distance.min(if has_grown { 1 } else { below.saturating_add(1) });
+        }
+        let (id, is_new) = self.add(node, term);
+        if is_new {
+            self.graph.analysis.members[usize::from(id)].seen_anew = 0;
+            self.complete(id, Some(if is_undecided { 0 } else { distance }));
+        }
+        (id, distance)
+    }
+
+    /// Applies the rules at a new node, and at those that they add to its class. For a term of the input, `changed`
+    /// says how far below it there is anything that the refinements have not seen.
+    #[inline]
+    fn complete(&mut self, first: Id, changed: Option<u8>) {
+        if self.nesting == MAX_NESTING {
+            return self.unfinished.push(first);
+        }
+        self.nesting += 1;
+        let mut added = VecDeque::new();
+        self.visit(first, 0, changed, &mut added);
+        while let Some(next) = added.pop_front() {
+            self.visit(next, 0, None, &mut added);
+        }
+        self.nesting -= 1;
+        self.add_constants();
+    }
+
+    /// Gives each class that has become a constant the node that says so.
+    #[inline]
+    fn add_constants(&mut self) {
+        while let Some((class, label)) = self.graph.analysis.folded.pop() {
+            let (class, store) = (self.leader(class), &mut *self.graph.analysis.store);
+            let (context, facts) = (store.context, *store.facts(class));
+            let constant = facts.constant.and_then(|value| store.folded(label, value));
+            let Some((constant, (rule, _))) = constant.zip(context.folding) else { continue };
+            let (node, _) = self.add(constant, self.progress[usize::from(class)].origin);
+            if facts.moment == 0 { self.union(class, node, rule) } else { self.offer(rule, [(class, node)].into()) }
         }
     }
 
     fn union(&mut self, a: Id, b: Id, rule: usize) {
-        if self.graph.union(a, b) {
-            self.has_changed = true;
+        if self.leader(a) != self.leader(b) && self.graph.union(a, b) {
             self.tally.fire(rule);
         }
     }
 
     fn offer(&mut self, rule: usize, replacements: SmallVec<[(Id, Id); 1]>) {
-        let canonical = |&(old, new): &(Id, Id)| (self.graph.find(old), self.graph.find(new));
+        let canonical = |&(old, new): &(Id, Id)| (self.leader(old), self.leader(new));
         // Several roots are replaced by one match at most, or the orders of the same siblings would all be tried.
-        let keys: SmallVec<[_; 1]> = replacements
-            .iter()
-            .map(canonical)
-            .map(|(old, new)| (old, if replacements.len() > 1 { old } else { new }))
-            .collect();
+        let key = |(old, new)| (old, if replacements.len() > 1 { old } else { new });
+        let keys: SmallVec<[_; 1]> = replacements.iter().map(canonical).map(key).collect();
         if replacements.iter().map(canonical).all(|(old, new)| old != new)
             && keys.iter().all(|key| !self.offered.contains(key))
         {
             self.offered.extend(keys);
-            self.offers.push(Offer { rule, replacements });
-            self.has_changed = true;
+            self.offers.push(Offer { replacements });
             self.tally.fire(rule);
         }
     }
 
-    /// Takes the graph into `snapshot`, with `extra` nodes, sorted by class, after each class's own.
-    fn take(&self, snapshot: &mut Snapshot, before: &Snapshot, extra: &[(Id, Node)]) {
-        let mut classes = vec![&[][..]; self.graph.nodes().len()];
-        self.graph.classes().for_each(|class| classes[usize::from(class.id)] = &class.nodes);
-        let mut extra = extra;
-        let with_extra = classes.into_iter().enumerate().map(|(id, nodes)| {
-            let own;
-            (own, extra) = extra.split_at(extra.iter().take_while(|(class, _)| usize::from(*class) == id).count());
-            nodes.iter().chain(own.iter().map(|(_, node)| node))
-        });
-        snapshot.take(with_extra, before);
-    }
-
-    /// Runs the rules until nothing changes or the budget ends, and returns a snapshot to use again.
-    fn saturate(&mut self, matcher: &mut Matcher) -> Snapshot {
-        let (index, mut before, mut snapshot) =
-            (self.graph.analysis.store.context.index, Snapshot::default(), Snapshot::default());
-        self.budget.restart();
-        let mut is_first = true;
+    /// Goes back to the nodes that have something new below them, until there are none or the budget ends.
+    fn saturate(&mut self) {
+        let mut wants_joins = self.graph.analysis.store.context.index.has_joins;
         loop {
-            let has_folded = !self.graph.analysis.folded.is_empty();
-            if has_folded || !is_first {
-                self.rebuild();
+            self.add_constants();
+            while std::mem::take(&mut self.graph.analysis.needs_repair) {
+                self.graph.rebuild();
+                self.graph.analysis.read_notes();
+                self.graph.analysis.needs_repair = false;
+                self.add_constants();
             }
-            let has_work = std::mem::take(&mut self.has_changed) || !self.unfinished.is_empty();
-            if !has_work || !self.budget.begin_iteration(self.graph.nodes().len()) {
-                self.tally.ran_out |= has_work;
-                return snapshot;
+            if std::mem::take(&mut wants_joins) {
+                self.find_users();
+            }
+            let work = self.stale_nodes();
+            if work.is_empty() {
+                return;
+            } else if !self.budget.begin_iteration(work.len()) {
+                return self.tally.ran_out = true;
             }
             self.tally.iterations += 1;
-            std::mem::swap(&mut before, &mut snapshot);
-            self.take(&mut snapshot, &before, &[]);
-            if index.has_joins {
-                snapshot.find_users();
-            }
-            self.iterate(&snapshot, std::mem::take(&mut is_first), matcher);
-            if !self.has_changed
-                && self.unfinished.is_empty()
-                && self.graph.analysis.folded.is_empty()
-                && self.graph.nodes().len() == snapshot.ids()
-            {
-                return snapshot;
+            for (id, distance) in work {
+                let mut added = VecDeque::new();
+                self.visit(id, distance, None, &mut added);
+                added.into_iter().for_each(|new| self.complete(new, None));
             }
         }
     }
 
-    /// Applies every match that has a fresh node. In the first iteration the refinements have all been tried.
-    fn iterate(&mut self, snapshot: &Snapshot, is_first: bool, matcher: &mut Matcher) {
-        let again: HashSet<Id> =
-            std::mem::take(&mut self.unfinished).into_iter().map(|class| self.graph.find(class)).collect();
-        let depth = self.graph.analysis.store.context.index.depth;
-        let (view, distances) = (snapshot.view(), snapshot.distances(if is_first { 0 } else { depth }));
-        for (class, position) in snapshot.entries() {
-            let (node, is_again) = (&snapshot.nodes[position], !again.is_empty() && again.contains(&class));
-            let distance = if is_again { 0 } else { usize::from(snapshot.distance(position, &distances)) };
-            let store = &*self.graph.analysis.store;
-            let Some(info) =
-                store.info(node.label).filter(|_| distance <= depth && !matches!(node.label, Label::Effect(_)))
-            else {
-                continue;
+    /// Lets the rules with several roots see who uses what, and has them tried everywhere.
+    fn find_users(&mut self) {
+        self.users = vec![Vec::new(); self.progress.len()];
+        for (id, node) in self.graph.nodes().iter().enumerate() {
+            node.children
+                .iter()
+                .for_each(|&child| self.users[usize::from(self.graph.analysis.leader(child))].push(id.into()));
+            let info = self.graph.analysis.store.info(node.label);
+            if info.is_some_and(|info| info.equalities.iter().any(|entry| entry.variant.roots.len() > 1)) {
+                self.progress[id].matched = None;
+                self.unfinished.push(id.into());
+            }
+        }
+    }
+
+    /// The nodes to go back to, in the order that they were added, each with how far below it the nearest change is.
+    fn stale_nodes(&mut self) -> Vec<(Id, u8)> {
+        let mut work: Vec<_> = self.unfinished.drain(..).map(|id| (id, 0)).collect();
+        let (analyser, mut seen) = (&mut self.graph.analysis, HashSet::new());
+        let mut level: Vec<_> = std::mem::take(&mut analyser.grown)
+            .into_iter()
+            .map(|class| (class, analyser.members[usize::from(analyser.leader(class))].grew))
+            .collect();
+        for distance in 1..=analyser.store.context.index.depth.clamp(1, u8::MAX.into()) as u8 {
+            level.iter_mut().for_each(|(class, _)| *class = self.graph.analysis.leader(*class));
+            level.sort_by_key(|&(class, time)| (class, std::cmp::Reverse(time)));
+            level.dedup_by_key(|(class, _)| *class);
+            seen.clear();
+            let users =
+                level.iter().flat_map(|&(class, time)| self.graph[class].parents().map(move |user| (user, time)));
+            level = users
+                .filter(|&(user, time)| {
+                    self.progress[usize::from(user)].matched < Some(time) && seen.insert((user, time))
+                })
+                .collect();
+            work.extend(level.iter().map(|&(user, _)| (user, distance)));
+        }
+        work.sort();
+        work.dedup_by_key(|(id, _)| *id);
+        work
+    }
+
+    /// Applies the new matches at one node, of the rules that look at least `distance` ops down.
+    #[inline]
+    fn visit(&mut self, id: Id, distance: u8, changed: Option<u8>, added: &mut VecDeque<Id>) {
+        let (analyser, member) = (&self.graph.analysis, self.graph.analysis.members[usize::from(id)]);
+        let mut node = self.graph.id_to_node(id).clone();
+        let Some(info) =
+            analyser.store.info(node.label).filter(|_| !member.is_duplicate && !matches!(node.label, Label::Effect(_)))
+        else {
+            return;
+        };
+        node.children.iter_mut().for_each(|child| *child = analyser.leader(*child));
+        let (now, matched) = (analyser.now, self.progress[usize::from(id)].matched);
+        let since = matched.filter(|&matched| member.seen_anew <= matched);
+        let is_settled = changed.is_some_and(|changed| usize::from(changed) > analyser.store.context.index.depth);
+        let mut is_finished = true;
+        for entry in analyser.store.candidates(if is_settled { &info.equalities } else { &info.rewrites }, &node) {
+            let (since, distance) = match changed {
+                Some(changed @ 1..) if entry.is_direct => (Some(0), changed),
+                _ => (since, distance),
             };
-            for entry in store.candidates(if is_first && !is_again { &info.equalities } else { &info.rewrites }, node) {
-                if distance <= entry.variant.depth {
-                    self.try_entry(entry, &view, class, node, distance == 0, matcher);
+            if since.is_none() || usize::from(distance) <= entry.variant.depth {
+                is_finished &= self.try_entry(entry, id, &node, since, added);
+            }
+        }
+        if is_finished { self.progress[usize::from(id)].matched = Some(now) } else { self.unfinished.push(id) }
+    }
+
+    /// The class of what `template` builds, if all its ops are known to be there.
+    #[inline]
+    fn outlined(&self, template: &Template, slots: &[Bound]) -> Option<Id> {
+        match template {
+            Template::Slot(slot) => {
+                if let Bound::Term(term) = slots[*slot] {
+                    Some(term)
+                } else {
+                    None
                 }
             }
+            Template::Named(_, inner) => self.outlined(inner, slots),
+            Template::Op(op) if op.computed.is_empty() && op.rest.is_none() && op.body.is_none() => {
+                let (a, b) = match &op.operands[..] {
+                    [operands] if (1..=2).contains(&operands.len()) => (operands.first()?, operands.last()?),
+                    _ => return None,
+                };
+                let outline = (op.name, op.props, self.outlined(a, slots)?, self.outlined(b, slots)?);
+                self.outlines.get(&outline).map(|&class| self.leader(class))
+            }
+            _ => None,
         }
     }
 
-    fn try_entry(
-        &mut self,
-        entry: &Entry,
-        view: &View,
-        class: Id,
-        node: &Node,
-        root_is_fresh: bool,
-        matcher: &mut Matcher,
-    ) {
-        let (origin, rule) = (self.origins[usize::from(class)], entry.variant.rule);
-        let limit = Limit { root_is_fresh, max_steps: self.budget.share() };
-        matcher.run(self.graph.analysis.store, view, entry.variant, class, node, Some(limit));
-        if matcher.matches().next().is_none() && matcher.steps <= limit.max_steps {
-            return;
-        }
-        if self.budget.is_closing() && entry.variant.grows {
-            return self.tally.starve(rule);
-        }
-        let (allowance, mut steps) = (self.budget.allowance(origin, rule), matcher.steps.min(limit.max_steps / 2));
-        let mut is_cut_short = matcher.steps > limit.max_steps;
-        for found in matcher.matches() {
-            if allowance == 0 || steps > limit.max_steps {
-                is_cut_short = true;
-                break;
+    /// Says whether it got through all the matches.
+    fn try_entry(&mut self, entry: &Entry, id: Id, node: &Node, since: Option<Time>, added: &mut VecDeque<Id>) -> bool {
+        let (class, variant, max_steps) = (self.leader(id), entry.variant, self.budget.share());
+        let (mut matcher, mut plan) = self.spare.pop().unwrap_or_default();
+        let is_redundant = |slots: &[Bound]| matches!(&variant.action, Action::Replace(right) if self.outlined(&right[0], slots) == Some(class));
+        let limit = Limit { since, max_steps, is_redundant: variant.grows.then_some(&is_redundant) };
+        matcher.run(self.graph.analysis.store, &view(&self.graph, &self.users), variant, class, node, Some(limit));
+        let (origin, rule) = (self.progress[usize::from(id)].origin, variant.rule);
+        let mut is_finished = matcher.steps <= max_steps;
+        if matcher.has_matches() && self.budget.is_closing() && variant.grows {
+            self.tally.starve(rule);
+            is_finished = true;
+        } else if matcher.has_matches() || matcher.steps > PER_NODE {
+            for found in matcher.matches() {
+                if self.budget.allowance(origin, rule) == 0 {
+                    is_finished = false;
+                    break;
+                }
+                self.spend(origin, rule, PER_MATCH);
+                self.apply(entry, found, node.label, origin, &mut plan, added);
             }
-            let size = self.graph.nodes().len();
-            self.apply(entry, found, node.label, origin);
-            steps += PER_MATCH + PER_NODE * (self.graph.nodes().len() - size) as u64;
+            self.spend(origin, rule, matcher.steps);
         }
-        self.budget.spend(origin, rule, steps);
-        self.tally.spend(rule, steps);
-        if is_cut_short {
-            self.unfinished.insert(class);
+        if !is_finished {
             self.tally.hold_back(rule);
         }
+        self.spare.push((matcher, plan));
+        is_finished
     }
 
     #[inline]
-    fn apply(&mut self, entry: &Entry, found: Match, root: Label, origin: u32) {
-        let (variant, mut plan) = (entry.variant, std::mem::take(&mut self.plan));
-        let store = &mut *self.graph.analysis.store;
-        if plan.build(store, variant, found, Site { root, moment: None, wants_cost: false }) {
-            let roots = variant.roots.iter().map(|&slot| found.term(slot));
-            let pairs = || roots.clone().zip(&plan.results).map(|(old, (_, new))| (store.facts(old), new));
-            // Siblings come to need one another's operands, which must be in scope and safe to compute for each.
-            let is_in_scope = variant.roots.len() == 1
-                || pairs().all(|(old, new)| {
-                    new.moment <= old.moment && !new.may_trap && old.moment == store.facts(found.term(0)).moment
-                });
-            let is_equal = entry.claim == Claim::Equal
-                && variant.roots.len() == 1
-                && !found.drops_flags
-                && pairs().all(|(old, new)| {
-                    (old.moment, old.levels) == (new.moment, new.levels) && !(variant.drops_values && old.may_trap)
-                });
-            if is_in_scope {
-                let news = plan.commit(|node| self.add(node, origin));
-                if is_equal {
-                    self.union(found.term(0), news[0], variant.rule)
-                } else {
-                    self.offer(variant.rule, roots.zip(news).collect())
-                }
-            }
-        }
-        self.plan = plan;
+    fn spend(&mut self, origin: u32, rule: usize, steps: u64) {
+        self.budget.spend(origin, rule, steps);
+        self.tally.spend(rule, steps);
     }
 
-    fn finish(mut self, spare: Snapshot, classes: Vec<Option<Id>>, matcher: &mut Matcher) -> Searched {
+    fn apply(
+        &mut self,
+        entry: &Entry,
+        found: Match,
+        root: Label,
+        origin: u32,
+        plan: &mut Plan,
+        added: &mut VecDeque<Id>,
+    ) {
+        let (variant, store) = (entry.variant, &mut *self.graph.analysis.store);
+        if !plan.build(store, variant, found, Site { root, moment: None, wants_cost: false }) {
+            return;
+        }
+        let roots = variant.roots.iter().map(|&slot| found.term(slot));
+        let mut pairs = roots.clone().zip(&plan.results).map(|(old, (_, new))| (store.facts(old), new));
+        let drops_trap =
+            || variant.dropped.iter().flat_map(|&slot| found.terms(slot)).any(|&term| store.facts(term).may_trap);
+        // Siblings come to need one another's operands, which must be in scope and safe to compute for each.
+        let moment = store.facts(found.term(0)).moment;
+        if variant.roots.len() > 1
+            && !pairs.clone().all(|(old, new)| old.moment == moment && new.moment <= moment && !new.may_trap)
+        {
+            return;
+        }
+        let is_equal = entry.claim == Claim::Equal
+            && variant.roots.len() == 1
+            && !found.drops_flags
+            && pairs.all(|(old, new)| (old.moment, old.levels) == (new.moment, new.levels))
+            && !drops_trap();
+        let mut left = plan.nodes.len();
+        let news = plan.commit(|node| {
+            left -= 1;
+            self.add_built(node, origin, entry, (is_equal && left == 0).then_some(&mut *added))
+        });
+        if is_equal {
+            self.union(found.term(0), news[0], variant.rule)
+        } else {
+            self.offer(variant.rule, roots.zip(news).collect())
+        }
+    }
+
+    /// Adds a node of a right side. A new one is completed now, unless it is to be `added` to the class at work.
+    fn add_built(&mut self, node: Node, origin: u32, entry: &Entry, added: Option<&mut VecDeque<Id>>) -> Id {
+        // A scalar that folds is added only as its value, or each constant's class would fill with ways to spell it.
+        let store = &mut *self.graph.analysis.store;
+        let is_scalar =
+            |child: &Id| store.facts(*child).constant.is_some() && store.facts(*child).ty.shaped().is_none();
+        let value = node
+            .label
+            .head()
+            .filter(|_| node.children.iter().all(is_scalar))
+            .and_then(|head| store.fold(store.head(head), &node));
+        let node = value
+            .filter(|values| values.len() == 1)
+            .and_then(|values| store.folded(node.label, values[0]))
+            .unwrap_or(node);
+        let head = node
+            .label
+            .head()
+            .map(|head| &self.graph.analysis.store.head(head).key)
+            .filter(|_| entry.variant.grows && node.children.len() <= 2);
+        let ends = node.children.first().zip(node.children.last());
+        let outline = head.zip(ends).map(|(key, (&a, &b))| (key.name, key.props, self.leader(a), self.leader(b)));
+        self.graph.analysis.now += 1;
+        let (id, is_new) = self.add(node, origin);
+        self.outlines.extend(outline.map(|outline| (outline, id)));
+        if is_new {
+            self.spend(origin, entry.variant.rule, PER_NODE);
+            match added {
+                Some(added) => added.push_back(id),
+                None => self.complete(id, None),
+            }
+        }
+        id
+    }
+
+    fn finish(mut self, classes: Vec<Option<Id>>) -> Searched {
         let mut extra = Vec::new();
         for (old, new) in self.offers.iter_mut().flat_map(|offer| &mut offer.replacements) {
-            (*old, *new) = (self.graph.find(*old), self.graph.find(*new));
+            (*old, *new) = (self.graph.analysis.leader(*old), self.graph.analysis.leader(*new));
             extra.push((*old, Node::new(Label::Refined, &[*new])));
         }
         extra.sort();
         extra.dedup();
-        let mut snapshot = spare;
-        self.take(&mut snapshot, &Snapshot::default(), &extra);
-        self.tally.nodes += (snapshot.nodes.len() - extra.len()) as u64;
+        let (graph, positions) = Classes::new(&self.graph, &extra);
+        self.tally.nodes += (graph.nodes.len() - extra.len()) as u64;
         self.tally.classes += self.graph.number_of_classes() as u64;
-        let (store, mut illegal) = (&mut *self.graph.analysis.store, HashSet::new());
-        for (class, position) in
-            snapshot.entries().filter(|_| store.context.index.has_legalizations).collect::<Vec<_>>()
+        let (store, view) = (&*self.graph.analysis.store, view(&self.graph, &[]));
+        let (mut matcher, mut illegal) = (Matcher::default(), HashSet::new());
+        for (id, node) in view
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(id, _)| store.context.index.has_legalizations && !view.members[*id].is_duplicate)
         {
-            let node = &snapshot.nodes[position];
             for entry in store.info(node.label).map_or(&[][..], |info| &info.legalizations) {
-                matcher.run(store, &snapshot.view(), entry.variant, class, node, None);
-                illegal.extend(matcher.matches().next().map(|_| position));
+                matcher.run(store, &view, entry.variant, view.leader(id.into()), node, None);
+                illegal.extend(matcher.has_matches().then_some(positions[id] as usize));
             }
         }
-        Searched { snapshot, classes, offers: self.offers, illegal }
+        Searched { graph, classes, offers: self.offers, illegal }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use egg::Id;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
@@ -23,6 +24,11 @@ pub(super) struct Head<'a> {
     pub facts: Facts,
     /// It has no annotations, and no properties that its description lacks.
     pub is_plain: bool,
+    pub has_flags: bool,
+    /// The properties that a pattern must name: all but flags and the sizes of groups.
+    pub meaningful: Vec<Name>,
+    /// Where each group of operands lies, for an op that records their sizes.
+    pub groups: Vec<Range<usize>>,
     pub shape_operand: Option<usize>,
     /// Its cost, once known, if that does not depend on its operands' values.
     pub cost: Cell<Option<f64>>,
@@ -128,7 +134,27 @@ impl<'a> Store<'a> {
         let value =
             key.props.find(self.context.index.value_key).filter(|_| is_plain && matches!(label, Label::Constant(_)));
         let facts = Facts::of_head(ty, value.filter(|value| value.ty().is_some()), info.mark);
-        let mut head = Head { key, info, label, facts, is_plain, shape_operand: None, cost: Cell::new(None) };
+        let grouped = info.def.filter(|def| def.has_segments());
+        let groups =
+            grouped.and_then(|def| def.operand_ranges(key.operands.len(), key.props)).unwrap_or_default().into_vec();
+        let names = key.props.entries().iter().map(|(name, _)| *name).filter(|_| value.is_none() || info.is_matched);
+        let is_flag = |name: &Name| {
+            info.def.and_then(|def| def.attribute(*name)).is_some_and(|attribute| attribute.kind.is_droppable())
+        };
+        let has_flags = names.clone().any(|name| is_flag(&name));
+        let meaningful = names.filter(|name| !is_flag(name) && !(grouped.is_some() && *name == Op::SEGMENTS)).collect();
+        let mut head = Head {
+            key,
+            info,
+            label,
+            facts,
+            is_plain,
+            has_flags,
+            meaningful,
+            groups,
+            shape_operand: None,
+            cost: Cell::new(None),
+        };
         head.shape_operand = head.find_shape_operand();
         self.heads.push(head);
         self.head_ids.insert_unique(hash, id, |id| self.hasher.hash_one(&self.heads[id.0 as usize].key));
@@ -159,6 +185,11 @@ impl<'a> Store<'a> {
         let label = is_valid.then(|| self.label(key, info));
         self.constants.insert((name, value), label);
         label.map(|label| Node::new(label, &[]))
+    }
+
+    /// The node of the constant that an op with this label folds to.
+    pub fn folded(&mut self, label: Label, value: Attr) -> Option<Node> {
+        self.constant(self.head(label.head()?).info.constant_op?, value)
     }
 
     pub fn leaf(&mut self, leaf: Leaf) -> Node {

@@ -164,9 +164,8 @@ impl<'a> Terms<'a> {
             None if head.key.results.len() > 1 => self.store.fold(head, node)?,
             _ => return None,
         };
-        let constant_op = context.index.rules.dialects().constant_op(head.key.name);
-        let constants =
-            values.iter().map(|&value| self.store.constant(constant_op, value).map(|node| self.intern(node)));
+        let label = node.label;
+        let constants = values.iter().map(|&value| self.store.folded(label, value).map(|node| self.intern(node)));
         let constants: super::language::Children = constants.collect::<Option<_>>()?;
         self.tally.fire(context.folding?.0);
         Some(if let [only] = constants[..] {
@@ -191,7 +190,7 @@ impl<'a> Terms<'a> {
                 &self.nodes[usize::from(id)],
                 None,
             );
-            if self.matcher.matches().next().is_some()
+            if self.matcher.has_matches()
                 && let Some(new) = self.apply(entry, id, moment)
             {
                 return Some(new);

@@ -318,7 +318,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn finish(mut self, rule: usize, roots: Vec<Slot>, action: Action) -> Result<Variant> {
-        let drops_values = self.mark_kept(matches!(action, Action::Replace(_)))?;
+        let dropped = self.mark_kept(matches!(action, Action::Replace(_)))?;
         let named = |((name, id), meaning): &(Variable, Meaning)| match meaning {
             Meaning::Term(slot) | Meaning::Terms(slot) if *id == 0 => Some((Name::new(name), *slot)),
             _ => None,
@@ -333,7 +333,7 @@ impl<'a> Compiler<'a> {
             action,
             slots: self.slots,
             depth: self.depth,
-            drops_values,
+            dropped,
             grows: self.built >= matched,
             uses_arguments: self.used.contains(&template::ARGUMENTS),
         })

@@ -221,12 +221,14 @@ impl<'a> Compiler<'a> {
             );
             inner.extend(group.iter().zip(slots));
         }
-        // Variables and constants are quick to test, so they go ahead of the ops that have to be searched for.
-        inner.sort_by_key(|(form, _)| form.call().is_some_and(|(head, _)| head != "const"));
-        for (form, slot) in inner {
+        // Variables, constants and a region are quick to test, so they go ahead of the ops that have to be searched for.
+        let (deep, shallow): (Vec<_>, Vec<_>) =
+            inner.into_iter().partition(|(form, _)| form.call().is_some_and(|(head, _)| head != "const"));
+        for (form, slot) in shallow {
             if form.is_splice() { self.bind(form, Meaning::Terms(slot)) } else { self.pattern(form, slot, depth + 1) }?;
         }
         pattern.body = op.body.map(|body| self.body_pattern(&body, depth + 1)).transpose()?;
+        deep.into_iter().try_for_each(|(form, slot)| self.pattern(form, slot, depth + 1))?;
         Ok(self.steps.insert(position, Step::Op(Box::new(pattern))))
     }
 
@@ -249,9 +251,9 @@ impl<'a> Compiler<'a> {
         Ok(BodyPattern { slot, shape: Some((parameters.len(), yields)) })
     }
 
-    /// Marks the ops that the right side keeps, checks that the others are matched in full, and says whether any
-    /// value is dropped. A form that `replaces` nothing keeps them all.
-    pub(super) fn mark_kept(&mut self, replaces: bool) -> Result<bool> {
+    /// Marks the ops that the right side keeps, checks that the others are matched in full, and returns the slots
+    /// of the values that are dropped. A form that `replaces` nothing keeps them all.
+    pub(super) fn mark_kept(&mut self, replaces: bool) -> Result<Vec<Slot>> {
         let (mut kept, mut accounted) = (vec![!replaces; self.slots], vec![false; self.slots]);
         self.used.iter().filter(|&&slot| slot < self.slots).for_each(|&slot| kept[slot] = true);
         let mut operands = Vec::new();
@@ -276,7 +278,7 @@ impl<'a> Compiler<'a> {
         }
         match std::mem::take(&mut self.incomplete).into_iter().find(|(slot, _)| !kept[*slot]) {
             Some((_, error)) => Err(error),
-            None => Ok(operands.into_iter().any(|slot| !kept[slot] && !accounted[slot])),
+            None => Ok(operands.into_iter().filter(|&slot| !kept[slot] && !accounted[slot]).collect()),
         }
     }
 }
