@@ -56,7 +56,7 @@ enum Command {
 /// The flags that every subcommand takes.
 #[derive(Args)]
 struct Globals {
-    /// Load a description of more ops (repeatable)
+    /// Load a description of more ops: a file, or the built-in `onnx` (repeatable)
     #[arg(long, global = true, value_name = "FILE")]
     dialect: Vec<PathBuf>,
     /// Use at most this many threads [default: one for each core]
@@ -69,7 +69,7 @@ impl Globals {
     fn dialects(&self) -> Result<Dialects> {
         let mut dialects = Dialects::builtin();
         for path in &self.dialect {
-            dialects.load(&Source::open(path)?)?;
+            dialects.load_named(path)?;
         }
         Ok(dialects)
     }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::carrier::Carrier;
 use super::{AttrDef, Element, TypeClass, TypeExpr};
-use crate::ir::{Container, Dict, Name, Op, Type};
+use crate::ir::{Attr, Container, Dict, Name, Op, Type};
 use crate::source::sexp::Sexp;
 
 bitflags::bitflags! {
@@ -111,6 +112,8 @@ pub(crate) struct OpDef {
     /// The op that ends a region that a rule builds, and how that region's arguments follow from the operands.
     pub terminator: Option<Name>,
     pub parameters: Option<Parameters>,
+    /// The op that it is written as, and the value of that op's key.
+    pub carrier: Option<(Carrier, Attr)>,
     /// Expressions and terms in the rule language, over the op's operands and attributes.
     pub result_type: Option<Sexp>,
     pub requires: Option<Sexp>,

@@ -4,8 +4,8 @@ use bitflags::Flags;
 
 use super::definition::Parameters;
 use super::typing::MAX_TYPE_VARS;
-use super::{Arity, AttrDef, Group, Kind, OpDef, TypeClass, TypeExpr, format};
-use crate::ir::{Name, Type};
+use super::{Arity, AttrDef, Dialects, Group, Kind, OpDef, TypeClass, TypeExpr, format};
+use crate::ir::{Attr, Name, Type};
 use crate::source::Result;
 use crate::source::sexp::{Arguments, Sexp};
 use crate::syntax::{read_attr, read_type};
@@ -27,6 +27,7 @@ const KEYS: &[&str] = &[
     "requires",
     "cost",
     "means",
+    "key",
 ];
 
 struct OpReader<'a> {
@@ -36,7 +37,8 @@ struct OpReader<'a> {
 }
 
 /// The ops that one form describes. `items` follow its `op`.
-pub(super) fn ops(form: &Sexp, items: &[Sexp], declared_types: &[Name]) -> Result<Vec<OpDef>> {
+pub(super) fn ops(form: &Sexp, items: &[Sexp], dialects: &Dialects) -> Result<Vec<OpDef>> {
+    let declared_types = dialects.shaped_types();
     let arguments = Arguments::with_keys(items, KEYS)?;
     let [names] = arguments.exactly(form, "(op NAME :key value …)")?;
     let mut reader = OpReader { declared_types, type_vars: Vec::new(), operands: Vec::new() };
@@ -62,14 +64,28 @@ pub(super) fn ops(form: &Sexp, items: &[Sexp], declared_types: &[Name]) -> Resul
         implied_terminator: name("implied-terminator")?,
         terminator: name("terminator")?,
         parameters: arguments.get("parameters").map(parameters).transpose()?,
+        carrier: None,
         result_type: arguments.get("result-type").cloned(),
         requires: arguments.get("requires").cloned(),
         cost: arguments.get("cost").cloned(),
         means: arguments.get("means").cloned(),
     };
     def.syntax = arguments.get("syntax").map(|syntax| format::read(syntax, &def)).transpose()?.map(Into::into);
+    let key = name("key")?;
     let named = |name: &Sexp| match name.word().filter(|word| word.contains('.')) {
-        Some(word) => Ok(OpDef { name: Name::new(word), ..def.clone() }),
+        Some(word) => {
+            let carrier = dialects.carrier_of(Name::new(word));
+            if carrier.is_none() && key.is_some() {
+                return Err(name.error("only an op whose dialect has a `:carrier` takes a `:key`"));
+            } else if carrier.is_some() && (!def.regions.is_empty() || !def.successors.is_empty() || def.has_segments())
+            {
+                return Err(
+                    name.error("a carried op has no regions or successors, and at most one group of several operands")
+                );
+            }
+            let carrier = carrier.map(|carrier| (carrier, Attr::string(&key.unwrap_or(word.into()))));
+            Ok(OpDef { name: Name::new(word), carrier, ..def.clone() })
+        }
         None => Err(name.error("expected an op's name, such as `dialect.op`")),
     };
     names.one_or_many().iter().map(named).collect()

@@ -1,11 +1,13 @@
 //! The set of ops that a run knows.
 
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::carrier::Carrier;
 use super::{OpDef, Traits, load};
-use crate::ir::{Name, Op};
+use crate::ir::{Attr, Name, Op};
 use crate::source::sexp::{self, Arguments, Sexp};
 use crate::source::{Result, Source};
 
@@ -27,6 +29,9 @@ const BUILTIN: &[(&str, &str)] = embedded![
     "iree-2020.dialect"
 ];
 
+/// The files that are loaded only when they are asked for, by their names less the ending.
+const OPTIONAL: &[(&str, &str)] = embedded!["onnx.dialect"];
+
 /// What holds for all the ops of a dialect.
 #[derive(Clone, Copy, Debug, Default)]
 struct Settings {
@@ -34,6 +39,7 @@ struct Settings {
     /// Its ops are written without its name.
     bare: bool,
     undescribed: Traits,
+    carrier: Option<Carrier>,
 }
 
 /// Descriptions of ops: their syntax, effects and types.
@@ -53,6 +59,10 @@ pub struct Dialects {
     shaped_types: Vec<Name>,
     /// The cases of all enumerations and sets of flags.
     cases: HashSet<Name>,
+    /// The op that each carrier stands for, by the carrier's name, its key and the key's value.
+    carried: HashMap<(Name, Name, Attr), Name>,
+    /// The `pattern` and `define` forms, for descriptions and rules to use.
+    fragments: Vec<Sexp>,
 }
 
 impl Dialects {
@@ -69,12 +79,23 @@ impl Dialects {
         LOADED.clone()
     }
 
+    /// Adds the optional built-in dialect called `name`, such as `onnx`, or else the file at that path.
+    pub fn load_named(&mut self, name: impl AsRef<Path>) -> Result<()> {
+        match OPTIONAL.iter().find(|(file, _)| file.strip_suffix(".dialect") == name.as_ref().to_str()) {
+            Some((file, text)) => self.load(&Source::new(format!("<built-in>/{file}"), *text)?),
+            None => self.load(&Source::open(name)?),
+        }
+    }
+
     /// Adds what a description file says. An op that is described again takes the new description.
     pub fn load(&mut self, source: &Arc<Source>) -> Result<()> {
         for form in sexp::read(source)? {
             match form.call() {
                 Some(("op", items)) => {
-                    let ops = load::ops(&form, items, &self.shaped_types)?;
+                    let ops = load::ops(&form, items, self)?;
+                    self.carried.extend(ops.iter().filter_map(|def| {
+                        def.carrier.map(|(carrier, value)| ((carrier.op, carrier.key, value), def.name))
+                    }));
                     self.cases.extend(
                         ops.iter()
                             .take(1)
@@ -84,6 +105,7 @@ impl Dialects {
                     self.ops.extend(ops.into_iter().map(|def| (def.name, Arc::new(def))));
                 }
                 Some(("dialect", items)) => self.load_settings(&form, items)?,
+                Some(("pattern" | "define", _)) => self.fragments.push(form),
                 Some(("shaped-type", names)) => {
                     for name in names {
                         let word = name.word().filter(|word| word.starts_with('!'));
@@ -91,7 +113,9 @@ impl Dialects {
                             .push(word.ok_or_else(|| name.error("expected a name such as `!acme.array`"))?.into());
                     }
                 }
-                Some((head, _)) => return Err(form.unknown("form", head, ["op", "dialect", "shaped-type"])),
+                Some((head, _)) => {
+                    return Err(form.unknown("form", head, ["op", "dialect", "shaped-type", "pattern", "define"]));
+                }
                 None => return Err(form.error("expected `(op …)`, `(dialect …)` or `(shaped-type …)`")),
             }
         }
@@ -99,15 +123,45 @@ impl Dialects {
     }
 
     fn load_settings(&mut self, form: &Sexp, items: &[Sexp]) -> Result<()> {
-        let arguments = Arguments::with_keys(items, &["constant", "bare", "undescribed"])?;
+        let arguments =
+            Arguments::with_keys(items, &["constant", "bare", "undescribed", "carrier", "key", "attribute-prefix"])?;
         let [name] = arguments.exactly(form, "(dialect NAME :key value …)")?;
         let settings = Settings {
             constant: arguments.get("constant").map(|op| op.expect_atom("an op's name").map(Name::new)).transpose()?,
             bare: arguments.get("bare").is_some_and(|word| word.word() == Some("true")),
             undescribed: load::flags(arguments.items("undescribed"), "trait")?,
+            carrier: arguments.get("carrier").map(|op| self.read_carrier(op, &arguments)).transpose()?,
         };
         self.settings.insert(name.expect_atom("a name")?.into(), settings);
         Ok(())
+    }
+
+    fn read_carrier(&self, op: &Sexp, arguments: &Arguments) -> Result<Carrier> {
+        let name = |word: &Sexp| word.expect_atom("a name").map(Name::new);
+        let def = self.get(name(op)?).filter(|def| def.carrier.is_none());
+        let def = def.ok_or_else(|| op.error("expected an op that is described above, and is not carried itself"))?;
+        let key = arguments.get("key").map(name).transpose()?.filter(|&key| def.attribute(key).is_some());
+        let key = key.ok_or_else(|| op.error("expected `:key` and the attribute of this op that holds a name"))?;
+        let prefix = arguments.get("attribute-prefix").map_or(Ok(Name::new("")), name)?;
+        Ok(Carrier { op: def.name, key, prefix })
+    }
+
+    pub(super) fn carrier_of(&self, op: Name) -> Option<Carrier> {
+        self.settings_of(op).carrier
+    }
+
+    pub(crate) fn has_carriers(&self) -> bool {
+        !self.carried.is_empty()
+    }
+
+    /// The op that `carrier` stands for when its attribute `key` has this value.
+    pub(super) fn carried(&self, carrier: Name, key: Name, value: Attr) -> Option<(&OpDef, Carrier)> {
+        let def = self.get(*self.carried.get(&(carrier, key, value))?)?;
+        Some((def, def.carrier?.0))
+    }
+
+    pub(crate) fn fragments(&self) -> &[Sexp] {
+        &self.fragments
     }
 
     pub(crate) fn get(&self, name: Name) -> Option<&OpDef> {

@@ -20,7 +20,7 @@ pub(crate) fn is_function(op: &Op) -> bool {
 
 pub(crate) fn is_constant(op: &Op) -> bool {
     let name = op.name().as_str();
-    op.is_described() && name.ends_with("constant") && op.props().has("value")
+    op.is_described() && (name.ends_with("constant") || name.ends_with(".Constant")) && op.props().has("value")
 }
 
 fn symbol_under(op: &Op, key: &str) -> Option<Name> {

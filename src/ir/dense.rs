@@ -179,6 +179,28 @@ impl Attr {
         Some(elements.into_attr(ty))
     }
 
+    /// This constant as the value of type `ty` that an op makes of it. The elements of a dialect's own shaped type
+    /// are written with a builtin tensor type.
+    pub(crate) fn as_value_of(self, ty: Type) -> Option<Attr> {
+        match self.kind() {
+            _ if !ty.is_declared() => self.ty().map(|_| self),
+            AttrKind::Dense(payload, own) if (own.shape(), own.element()) == (ty.shape(), ty.element()) => {
+                Some(Attr::new(AttrKind::Dense(payload.clone(), ty)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The reverse of [`Self::as_value_of`].
+    pub(crate) fn as_written(self) -> Option<Attr> {
+        match self.kind() {
+            AttrKind::Dense(payload, ty) if ty.is_declared() => {
+                Some(Attr::new(AttrKind::Dense(payload.clone(), Type::tensor(ty.shape()?, ty.element()))))
+            }
+            _ => Some(self),
+        }
+    }
+
     /// The attribute written `dense<"0x{digits}">`. Only a splat or a short one is decoded now.
     pub(crate) fn from_hex(digits: Excerpt, ty: Type) -> Attr {
         const MOST_DECODED_DIGITS: usize = 2048;

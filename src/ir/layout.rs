@@ -84,7 +84,7 @@ pub(crate) struct ResourceEntry {
 }
 
 /// What the reader found in one module's text.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
     /// The module's text within its source.
     pub span: Span,

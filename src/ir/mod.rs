@@ -18,6 +18,7 @@ mod module;
 mod name;
 mod op;
 mod region;
+mod resources;
 mod symbols;
 mod types;
 

@@ -54,6 +54,13 @@ impl Module {
         Module { root, source: self.source.clone(), layout: self.layout.clone(), dropped_resources: HashSet::new() }
     }
 
+    /// Takes back the text of a module from [`Self::without_ops`], which may have grown, and drops the resources that
+    /// it dropped unless this one uses them.
+    pub(crate) fn adopt_text(&mut self, other: Module) {
+        (self.source, self.layout) = (other.source, other.layout);
+        self.drop_unused_resources(other.dropped_resources);
+    }
+
     /// Makes `nested`, a module op from the same text, the top of this empty module while `action` runs.
     pub(crate) fn lend<T>(&mut self, nested: &mut Op, action: impl FnOnce(&mut Module) -> T) -> T {
         self.ops_mut().push(std::mem::replace(nested, Op::new("builtin.module", &[], &[])));

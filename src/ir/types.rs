@@ -159,6 +159,11 @@ impl Type {
         self.shaped().is_some_and(|shaped| shaped.container == Container::Tensor)
     }
 
+    /// Whether this is a shaped type that a dialect file declares.
+    pub(crate) fn is_declared(self) -> bool {
+        self.shaped().is_some_and(|shaped| matches!(shaped.container, Container::Declared(_)))
+    }
+
     /// Whether this is [`TypeKind::Unknown`].
     pub fn is_unknown(self) -> bool {
         matches!(self.kind(), TypeKind::Unknown)

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Context, OptionInfo, OptionKind, Pass, PassInfo};
 use crate::dialect::{Dialects, Traits};
-use crate::ir::{Attr, AttrKind, Form, Module, Name, Op, Payload};
+use crate::ir::{Module, Name, Op};
 use crate::source::Result;
 
 pub(super) const INFO: PassInfo = PassInfo {
@@ -25,11 +25,7 @@ impl Pass for SymbolDce {
         let mut removed = Vec::new();
         self.sweep(module.top_mut(), context.dialects, &mut removed);
         context.record(format_args!("{}: {} symbols removed", INFO.name, removed.len()));
-        if !module.layout.resources.is_empty() {
-            let kept = resources([module.top()], module);
-            let orphans = resources(&removed, module).into_iter().filter(|name| !kept.contains(name));
-            module.dropped_resources.extend(orphans);
-        }
+        module.drop_unused_resources(module.resources_of(&removed));
         Ok(())
     }
 }
@@ -67,31 +63,4 @@ impl SymbolDce {
         let is_closed = |op: &Op| op.is("builtin.module") && op.symbol().is_none_or(|name| !mentioned.contains(&name));
         table.children_mut().filter(|op| is_closed(op)).for_each(|inner| self.sweep(inner, dialects, removed));
     }
-}
-
-/// The entries of `dialect_resources` that `ops` use.
-fn resources<'a>(ops: impl IntoIterator<Item = &'a Op>, module: &Module) -> HashSet<Name> {
-    fn in_text(text: &str, found: &mut HashSet<Name>) {
-        let names = text.split("dense_resource<").skip(1).filter_map(|rest| rest.split_once('>'));
-        found.extend(names.map(|(name, _)| Name::new(name.trim().trim_matches('"'))));
-    }
-    fn in_attr(attr: Attr, found: &mut HashSet<Name>) {
-        match attr.kind() {
-            AttrKind::Dense(Payload::Resource(name, _), _) => _ = found.insert(*name),
-            AttrKind::Array(items) => items.iter().for_each(|&item| in_attr(item, found)),
-            AttrKind::Dict(dict) => dict.entries().iter().for_each(|&(_, value)| in_attr(value, found)),
-            AttrKind::Other(text, _) => in_text(text, found),
-            _ => {}
-        }
-    }
-    let mut found = HashSet::new();
-    for outer in ops {
-        outer.walk(&mut |op| {
-            op.props().entries().iter().chain(op.attrs().entries()).for_each(|&(_, value)| in_attr(value, &mut found));
-            if op.form() == Form::Opaque {
-                in_text(module.place(op).text(), &mut found);
-            }
-        });
-    }
-    found
 }

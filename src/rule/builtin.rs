@@ -37,6 +37,7 @@ pub fn builtin_sets() -> &'static [BuiltinSet] {
         "floats",
         "tensor",
         "linalg",
+        "linalg-fragments",
         "stablehlo-shapes",
         "stablehlo-arithmetic",
         "products",

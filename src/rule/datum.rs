@@ -222,6 +222,9 @@ impl Datum {
             (_, Kind::Int(ty)) => Attr::int(self.fitted(*ty)?, *ty),
             (Self::Attr(word), Kind::Flags(..)) => Attr::array([*word]),
             (Self::List(items), Kind::Flags(..)) if items.is_empty() => return Some(None),
+            (Self::List(items), Kind::List(item)) if matches!(**item, Kind::Int(_)) => {
+                Attr::array(items.iter().map(|one| one.to_attribute(item)?).collect::<Option<Vec<_>>>()?)
+            }
             (_, Kind::Any) => self.to_any_attribute().filter(|attr| !matches!(attr.kind(), AttrKind::Keyword(_)))?,
             _ => self.to_any_attribute()?,
         };

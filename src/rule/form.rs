@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Datum, Expr};
 use crate::dialect::Kind;
-use crate::ir::{Attr, Dict, Name};
+use crate::ir::{Attr, Dict, Name, Type};
 use crate::source::{Excerpt, Severity};
 
 /// The position of a pattern's variable among those of its [`Variant`].
@@ -126,13 +126,15 @@ pub(crate) struct OpPattern {
     pub body: Option<BodyPattern>,
     /// The op outlives the rewrite, so it may have attributes that the pattern does not name.
     pub kept: bool,
+    /// One of its lists of operands has two splices.
+    pub searches: bool,
     pub place: Excerpt,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Operand {
     One(Slot),
-    /// Any number. A list has at most one.
+    /// Any number. One list of an op may have two, and then every way to divide its operands is a match.
     Splice(Slot),
 }
 
@@ -192,6 +194,8 @@ pub(crate) struct OpTemplate {
     /// A type, or a list of types.
     pub ty: Option<Expr>,
     pub body: Option<BodyTemplate>,
+    /// The types that its operands must have, if it calls an imported function.
+    pub inputs: Option<&'static [Type]>,
 }
 
 #[derive(Clone, Debug)]

@@ -18,7 +18,7 @@ const MAX_INCLUDE_DEPTH: usize = 64;
 /// How many rows the tables of one rule may make together.
 const MAX_ROWS: usize = 4096;
 
-const FORMS: [&str; 11] = [
+const FORMS: [&str; 12] = [
     "rule",
     "refine",
     "legalize",
@@ -30,6 +30,7 @@ const FORMS: [&str; 11] = [
     "define",
     "table",
     "include",
+    "import",
 ];
 const MATCH_KEYS: [&str; 4] = ["when", "let", "for", "undescribed"];
 
@@ -72,6 +73,7 @@ impl RuleSet {
     }
 
     pub(super) fn read(&mut self, source: &Arc<Source>, open: &mut Vec<String>) -> Result<()> {
+        let folder = Path::new(source.name()).parent().unwrap_or(Path::new(""));
         for form in sexp::read(source)? {
             let (head, items) =
                 form.call().ok_or_else(|| form.error("expected a form such as `(rule NAME LEFT RIGHT)`"))?;
@@ -89,8 +91,8 @@ impl RuleSet {
                         items.split_first().ok_or_else(|| form.error("expected `(table NAME ROW …)`"))?;
                     self.tables.insert(name.expect_atom("a name")?.to_owned(), rows.to_vec());
                 }
+                "import" => items.iter().try_for_each(|name| self.import(name, folder))?,
                 "include" => {
-                    let folder = Path::new(source.name()).parent().unwrap_or(Path::new(""));
                     items.iter().try_for_each(|name| {
                         self.include(name.expect_atom("a file or a built-in set")?, folder, Some(name), open)
                     })?;
@@ -267,7 +269,7 @@ impl RuleSet {
         Ok(())
     }
 
-    fn fragment(&mut self, form: &Sexp, items: &[Sexp]) -> Result<()> {
+    pub(super) fn fragment(&mut self, form: &Sexp, items: &[Sexp]) -> Result<()> {
         let arguments = Arguments::with_keys(items, &["when"])?;
         let [header, body] = arguments.exactly(form, "(FORM (NAME ?parameter …) BODY)")?;
         let (name, parameters) = header.one_or_many().split_first().ok_or_else(|| header.error("expected a name"))?;

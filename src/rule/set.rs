@@ -6,6 +6,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::compile::Vocabulary;
+use super::import::Imports;
 use super::semantics::{Semantics, Signature};
 use super::{Claim, Datum, Rule, Variant};
 use crate::dialect::{Dialects, OpDef};
@@ -52,6 +53,9 @@ impl RuleSet {
             semantics: HashMap::new(),
         };
         set.load("prelude")?;
+        for form in dialects.fragments() {
+            set.fragment(form, form.call().unwrap_or_default().1)?;
+        }
         let mut described: Vec<_> = dialects
             .ops()
             .filter(|def| def.result_type.is_some() || def.requires.is_some() || def.cost.is_some())
@@ -96,6 +100,10 @@ impl RuleSet {
     /// The dialects that the rules were checked against.
     pub fn dialects(&self) -> &Dialects {
         &self.vocabulary.dialects
+    }
+
+    pub(crate) fn imports(&self) -> &Imports {
+        &self.vocabulary.imports
     }
 
     /// Whether the op that `variant` makes takes over the annotations of the one that it replaces. A legalization

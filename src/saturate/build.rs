@@ -219,6 +219,7 @@ impl Builder<'_, '_> {
         let hint = stated.as_ref().map_or(expected, |types| types.first().copied());
         let (mut children, sizes) = self.operands(template, info.def, hint)?;
         let operands: SmallVec<_> = children.iter().map(|&child| self.store.facts(child).ty).collect();
+        template.inputs.is_none_or(|inputs| inputs == &operands[..]).then_some(())?;
         let mut props = template.props;
         if !template.computed.is_empty() || template.rest.is_some() || template.operands.len() > 1 {
             (props, attrs) = self.attributes(template, info.def, attrs, &sizes)?;

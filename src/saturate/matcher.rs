@@ -253,8 +253,8 @@ impl Run<'_, '_> {
         {
             return;
         }
-        if let [flat] = &pattern.operands[..] {
-            if self.operands(flat, operands) {
+        if let ([flat], false) = (&pattern.operands[..], pattern.searches) {
+            if self.operands(flat, operands, None) {
                 self.from(next, path);
             }
             if operands.len() > 1
@@ -263,17 +263,24 @@ impl Run<'_, '_> {
             {
                 let mut swapped = super::language::Children::from_slice(operands);
                 swapped.swap(0, 1);
-                if self.operands(flat, &swapped) {
+                if self.operands(flat, &swapped, None) {
                     self.from(next, path);
                 }
             }
-        } else if pattern
-            .operands
-            .iter()
-            .zip(&head.groups)
-            .all(|(group, range)| self.operands(group, &operands[range.clone()]))
-        {
-            self.from(next, path);
+        } else {
+            self.grouped_operands(pattern, head, operands, next, path);
+        }
+    }
+
+    /// Goes on with each way in which the lists of `pattern` fit.
+    fn grouped_operands(&mut self, pattern: &OpPattern, head: &Head, operands: &[Id], next: usize, path: Path) {
+        let all = 0..operands.len();
+        let ranges = if pattern.operands.len() == 1 { std::slice::from_ref(&all) } else { &head.groups };
+        for first in 0..=if pattern.searches { operands.len() } else { 0 } {
+            let mut groups = pattern.operands.iter().zip(ranges.iter().cloned());
+            if groups.all(|(group, range)| self.operands(group, &operands[range], Some(first))) {
+                self.from(next, path);
+            }
         }
     }
 
@@ -283,14 +290,19 @@ impl Run<'_, '_> {
         (start, self.matcher.lists.len() as u32)
     }
 
+    /// Where there are two splices, `first` is the length of the first.
     #[inline]
-    fn operands(&mut self, patterns: &[Operand], mut terms: &[Id]) -> bool {
+    fn operands(&mut self, patterns: &[Operand], mut terms: &[Id], first: Option<usize>) -> bool {
         for (position, pattern) in patterns.iter().enumerate() {
-            match (*pattern, terms.len().checked_sub(patterns.len() - position - 1)) {
-                (Operand::One(slot), Some(1..)) => {
+            match (*pattern, terms.len()) {
+                (Operand::One(slot), 1..) => {
                     (self.matcher.slots[slot], terms) = (Bound::Term(self.view.leader(terms[0])), &terms[1..])
                 }
-                (Operand::Splice(slot), Some(length)) => {
+                (Operand::Splice(slot), left) => {
+                    let later = &patterns[position + 1..];
+                    let is_last = later.iter().all(|operand| matches!(operand, Operand::One(_)));
+                    let length = if is_last { left.checked_sub(later.len()) } else { first };
+                    let Some(length) = length.filter(|&length| length <= left) else { return false };
                     let (start, end) = self.list(&terms[..length]);
                     (self.matcher.slots[slot], terms) = (Bound::Terms(start, end), &terms[length..]);
                 }

@@ -32,6 +32,7 @@ mod graph;
 mod index;
 mod known;
 mod language;
+mod link;
 mod lower;
 mod matcher;
 mod once;
@@ -39,6 +40,7 @@ mod place;
 mod report;
 mod search;
 mod sexpr;
+mod siblings;
 mod sites;
 mod skeleton;
 mod store;
@@ -48,6 +50,7 @@ mod terms;
 use std::sync::Arc;
 
 use hashbrown::HashSet;
+pub(crate) use link::link;
 pub(crate) use once::Forced;
 use rayon::prelude::*;
 pub use report::Report;
@@ -153,7 +156,7 @@ struct Unit<T> {
 fn units<T: std::ops::Deref<Target = Op>>(
     table: T,
     dialects: &Dialects,
-    members: fn(T) -> Vec<T>,
+    members: &impl Fn(T) -> Vec<T>,
     found: &mut Vec<Unit<T>>,
 ) {
     let symbols = Arc::new(Symbols::new(&table, dialects));
@@ -171,7 +174,7 @@ fn units<T: std::ops::Deref<Target = Op>>(
 
 fn shared_units<'a>(module: &'a Module, dialects: &Dialects) -> Vec<Unit<&'a Op>> {
     let mut found = Vec::new();
-    units(module.top(), dialects, |table| table.children().collect(), &mut found);
+    units(module.top(), dialects, &|table| table.children().collect(), &mut found);
     found
 }
 
@@ -185,7 +188,9 @@ pub fn run_on(module: &mut Module, rules: &RuleSet, options: &Options, wanted: i
     let before = options.measure.then(|| cost(module, rules, options));
     let unmeasured = Options { measure: false, ..options.clone() };
     let (run, mut found) = (Run::new(module, rules, true, &unmeasured), Vec::new());
-    units(module.top_mut(), rules.dialects(), |table| table.children_mut().collect(), &mut found);
+    let resources = module.resources_of([module.top()]);
+    let is_own = |op: &&mut Op| !link::is_copy(op, &run.source, rules);
+    units(module.top_mut(), rules.dialects(), &|table| table.children_mut().filter(is_own).collect(), &mut found);
     found.retain(|unit| wanted(unit.op));
     let optimize = |(mut tally, mut diagnostics): (Tally, Vec<_>), unit: Unit<&mut Op>| {
         function::optimize(unit.op, unit.early, &run.context(&unit.symbols), &mut tally, &mut diagnostics);
@@ -204,6 +209,8 @@ pub fn run_on(module: &mut Module, rules: &RuleSet, options: &Options, wanted: i
     if let Some(error) = diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error) {
         return Err(error.clone());
     }
+    link(module, rules)?;
+    module.drop_unused_resources(resources);
     let costs = before.map(|before| (before, cost(module, rules, options)));
     Ok(Report { costs, ..tally.into_report(rules, functions, diagnostics) })
 }

@@ -387,11 +387,7 @@ impl Search<'_, '_> {
         let mut pairs = roots.clone().zip(&plan.results).map(|(old, (_, new))| (store.facts(old), new));
         let drops_trap =
             || variant.dropped.iter().flat_map(|&slot| found.terms(slot)).any(|&term| store.facts(term).may_trap);
-        // Siblings come to need one another's operands, which must be in scope and safe to compute for each.
-        let moment = store.facts(found.term(0)).moment;
-        if variant.roots.len() > 1
-            && !pairs.clone().all(|(old, new)| old.moment == moment && new.moment <= moment && !new.may_trap)
-        {
+        if variant.roots.len() > 1 && !super::siblings::can_share(store, variant, found, plan) {
             return;
         }
         let is_equal = entry.claim == Claim::Equal

@@ -133,7 +133,7 @@ impl<'a> Store<'a> {
         let ty = if let [only] = key.results[..] { only } else { Type::new(TypeKind::Tuple(key.results.to_vec())) };
         let value =
             key.props.find(self.context.index.value_key).filter(|_| is_plain && matches!(label, Label::Constant(_)));
-        let facts = Facts::of_head(ty, value.filter(|value| value.ty().is_some()), info.mark);
+        let facts = Facts::of_head(ty, value.and_then(|value| value.as_value_of(ty)), info.mark);
         let grouped = info.def.filter(|def| def.has_segments());
         let groups =
             grouped.and_then(|def| def.operand_ranges(key.operands.len(), key.props)).unwrap_or_default().into_vec();
@@ -167,7 +167,8 @@ impl<'a> Store<'a> {
             return known.map(|label| Node::new(label, &[]));
         }
         let index = self.context.index;
-        let (info, ty, props) = (index.op(name), value.ty()?, Dict::from_entries(&mut vec![(index.value_key, value)]));
+        let (info, ty, props) =
+            (index.op(name), value.ty()?, Dict::from_entries(&mut vec![(index.value_key, value.as_written()?)]));
         let is_usual = ty.width().is_some()
             && !ty.is_unsigned()
             && name == "arith.constant"

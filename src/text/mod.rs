@@ -10,12 +10,14 @@
 //! # Ok::<(), eqopt::source::Diagnostic>(())
 //! ```
 
+mod graft;
 mod read;
 mod write;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use graft::{graft, self_contained};
 pub use write::Writer;
 
 use crate::dialect::Dialects;

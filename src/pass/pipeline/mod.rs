@@ -161,7 +161,10 @@ fn run_step(step: &Step, path: &[Name], module: &mut Module, context: &mut Conte
         step.run(module, context)
     } else {
         let mut inner = module.without_ops();
-        visit_path(module.top_mut(), &path[..depth], &mut |op| inner.lend(op, |inner| step.run(inner, context)))
+        let outcome =
+            visit_path(module.top_mut(), &path[..depth], &mut |op| inner.lend(op, |inner| step.run(inner, context)));
+        module.adopt_text(inner);
+        outcome
     };
     context.anchor = None;
     outcome

@@ -103,7 +103,9 @@ impl<'a> Compiler<'a> {
     }
 
     fn mlir(&self, form: &Form, text: &str) -> Result<Attr> {
-        read_attr(text, self.vocabulary.dialects.shaped_types()).map_err(|error| form.error(error.message))
+        let attr =
+            read_attr(text, self.vocabulary.dialects.shaped_types()).map_err(|error| form.error(error.message))?;
+        self.vocabulary.imports.resolve(attr, form.sexp)
     }
 
     fn literal(&self, form: &Form) -> Result<Datum> {

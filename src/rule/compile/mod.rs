@@ -10,6 +10,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::functions::Custom;
+use super::import::Imports;
 use super::{Action, Expr, Guard, Slot, Step, Variant};
 use crate::dialect::{Dialects, OpDef};
 use crate::ir::Name;
@@ -37,6 +38,7 @@ pub(super) struct Vocabulary {
     pub dialects: Dialects,
     pub fragments: HashMap<String, Fragment>,
     pub functions: HashMap<String, Custom>,
+    pub imports: Imports,
 }
 
 /// The text that each parameter stands for. Variables that are not parameters belong to the expansion `id`.

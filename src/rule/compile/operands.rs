@@ -77,7 +77,7 @@ pub(super) fn fixed_attribute(value: &Datum, attribute: Option<&AttrDef>, form: 
 }
 
 /// Whether `form` may stand for any number of operands.
-fn is_many(form: &Form) -> bool {
+pub(super) fn is_many(form: &Form) -> bool {
     form.is_splice() || form.call().is_some_and(|(head, _)| matches!(head, "each" | "splice"))
 }
 

@@ -191,6 +191,7 @@ impl<'a> Compiler<'a> {
             rest: None,
             body: None,
             kept: false,
+            searches: false,
             place,
         };
         let position = self.steps.len();
@@ -210,7 +211,11 @@ impl<'a> Compiler<'a> {
         op.ty.iter().try_for_each(|ty| self.data_pattern(ty, call("type", [Expr::Slot(term)])))?;
         let mut inner = Vec::new();
         for group in &op.operands {
-            only_splice(group)?;
+            for extra in group.iter().filter(|form| form.is_splice()).skip(1) {
+                if std::mem::replace(&mut pattern.searches, true) {
+                    return Err(extra.error("one list of an op's operands may have two `...`, and the others one"));
+                }
+            }
             let slots: Vec<_> = group.iter().map(|_| self.new_slot()).collect();
             pattern.operands.push(
                 group

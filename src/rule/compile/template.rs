@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::operands::{OpForm, fixed_attribute};
+use super::operands::{OpForm, fixed_attribute, is_many};
 use super::pattern::{body_form, constant_form, result_form};
 use super::{Compiler, Form, Meaning};
-use crate::dialect::{Arity, OpDef, TypeExpr};
-use crate::ir::Dict;
+use crate::dialect::{Arity, OpDef, Traits, TypeExpr};
+use crate::ir::{Dict, Name, Op};
 use crate::rule::functions::Function;
-use crate::rule::{Action, BodyTemplate, Expr, OpTemplate, Slot, Template};
+use crate::rule::{Action, BodyTemplate, Datum, Expr, OpTemplate, Slot, Template};
 use crate::source::Result;
 
 /// Among the slots that a right side uses: the function's arguments.
@@ -109,9 +109,11 @@ impl<'a> Compiler<'a> {
     }
 
     fn op_template(&mut self, form: &Form<'a>, op: OpForm<'a>, has_context: bool) -> Result<Template> {
+        let callee = self.imported_callee(form, &op)?;
+        let signature = callee.and_then(|callee| callee.get("function_type")?.as_type()?.signature());
         if let Some(what) = op.missing() {
             return Err(form.error(format!("a new `{}` needs `:{what}`", op.name)));
-        } else if op.ty.is_none() && !has_context && !op.def.is_some_and(infers_results) {
+        } else if op.ty.is_none() && signature.is_none() && !has_context && !op.def.is_some_and(infers_results) {
             return Err(form.error(format!(
                 "the type of this `{}` does not follow from its operands; state it with `:type`",
                 op.name
@@ -142,16 +144,43 @@ impl<'a> Compiler<'a> {
                 expr => computed.push((*name, attribute.map(|attribute| Arc::new(attribute.kind.clone())), expr)),
             }
         }
+        props.extend(
+            callee.and_then(|callee| callee.props().get("tied_operands")).map(|ties| ("tied_operands".into(), ties)),
+        );
+        let results = signature.map(|(_, results)| Expr::Literal(results.iter().map(|&ty| Datum::Type(ty)).collect()));
         Ok(Template::Op(Box::new(OpTemplate {
+            inputs: signature.map(|(inputs, _)| inputs),
             name: op.name,
             constant_op: self.vocabulary.dialects.constant_op(op.name),
             operands,
             props: Dict::from_entries(&mut props),
             computed,
             rest: op.rest.map(|rest| self.expr(&rest)).transpose()?,
-            ty: op.ty.map(|ty| self.expr(&ty)).transpose()?,
+            ty: results.map_or_else(|| op.ty.map(|ty| self.expr(&ty)).transpose(), |results| Ok(Some(results)))?,
             body: op.body.map(|body| self.body_template(&body)).transpose()?,
         })))
+    }
+
+    /// The imported function that `op` calls, if it calls one.
+    fn imported_callee(&mut self, form: &Form<'a>, op: &OpForm<'a>) -> Result<Option<&'a Op>> {
+        let (vocabulary, is_call) = (self.vocabulary, op.def.is_some_and(|def| def.has(Traits::CALL)));
+        let Some((.., name)) = op.attributes.iter().find(|(key, ..)| is_call && *key == "callee") else {
+            return Ok(None);
+        };
+        let Expr::Literal(Datum::Attr(symbol)) = self.expr(name)? else { return Ok(None) };
+        let Some(callee) = symbol.as_symbol().and_then(|path| vocabulary.imports.definition(path[0])) else {
+            return Ok(None);
+        };
+        let inputs = callee.get("function_type").and_then(|ty| Some(ty.as_type()?.signature()?.0.len()));
+        let dialect = |name: Name| name.as_str().split('.').next();
+        let operands = op.operands.concat();
+        match inputs.filter(|_| dialect(callee.name()) == dialect(op.name)) {
+            None => Err(name.error(format!("`{}` cannot call this `{}`", op.name, callee.name()))),
+            Some(count) if count != operands.len() && !operands.iter().any(is_many) => {
+                Err(form.error(format!("the callee takes {count} operands, not {}", operands.len())))
+            }
+            Some(_) => Ok(Some(callee)),
+        }
     }
 
     fn body_template(&mut self, form: &Form<'a>) -> Result<BodyTemplate> {

@@ -27,6 +27,11 @@ pub(super) const TABLE: &[Entry] = &[
         Some(x[0].as_list()?.iter().filter(|item| position(&x[1], item).is_some()).cloned().collect())
     }),
     ("permute", 2..=2, |_, x| x[1].as_indices()?.into_iter().map(|at| x[0].as_list()?.get(at).cloned()).collect()),
+    ("with-nth", 3..=3, |_, x| {
+        let mut items = x[0].as_list()?.to_vec();
+        *items.get_mut(offset(&x[0], &x[1])?)? = x[2].clone();
+        Some(Datum::List(items.into()))
+    }),
     ("without", 2..=2, without),
     ("identity?", 1..=1, |_, x| truth(x[0].as_indices()?.iter().enumerate().all(|(at, &item)| at == item))),
 ];

@@ -30,6 +30,7 @@ pub(super) const TABLE: &[Entry] = &[
     ("same-shape?", 2..=2, same_shape),
     ("compatible?", 2..=2, |_, x| truth(each_pair(&x[0], &x[1], compatible)?)),
     ("broadcasts?", 2..=2, |_, x| truth(each_pair(&x[0], &x[1], |from, to| from == 1 || compatible(from, to))?)),
+    ("broadcast-shape", 2..=2, broadcast_shape),
     ("with-shape", 2..=2, |_, x| shaped(x[0].as_type()?, &x[1].as_sizes()?)),
     ("with-element", 2..=2, |_, x| Some(Datum::Type(x[0].as_type()?.with_element(element(&x[1])?)))),
     ("collapse", 2..=2, collapse),
@@ -84,6 +85,17 @@ fn elements(scope: &Scope, of: &Datum) -> Option<Datum> {
 fn same_shape(scope: &Scope, pair: &[Datum]) -> Option<Datum> {
     let container = |datum: &Datum| datum.as_type().map(|ty| ty.shaped().map(|shaped| shaped.container));
     truth(container(&pair[0])? == container(&pair[1])? && shape(scope, &pair[0])?.equals(&shape(scope, &pair[1])?))
+}
+
+/// The shape that two broadcast to when their last dimensions are aligned, as in NumPy.
+fn broadcast_shape(_: &Scope, pair: &[Datum]) -> Option<Datum> {
+    let (a, b) = (sizes(&pair[0])?, sizes(&pair[1])?);
+    let size = |shape: &[i64], from_end: usize| shape.iter().nth_back(from_end).copied().unwrap_or(1);
+    let merged = |from_end| match (size(&a, from_end), size(&b, from_end)) {
+        (1, other) | (other, 1) => count(other),
+        (a, b) => count(compatible(a, b).then_some(a.max(b))?),
+    };
+    (0..a.len().max(b.len())).rev().map(merged).collect()
 }
 
 /// The sizes left when each group of consecutive dimensions becomes one.

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::scope::Argument;
-use crate::dialect::{Arity, OpDef, Target, TypeExpr, TypeVars};
+use crate::dialect::{Arity, Dialects, OpDef, Target, TypeExpr, TypeVars};
 use crate::ir::layout::{Hole, Slot};
 use crate::ir::{Attr, Block, Dict, Form, Name, Op, Region, Type};
 use crate::source::Span;
@@ -139,6 +139,17 @@ impl<'a> Draft<'a> {
             }
         }
         (def.admits(&vars) && def.has_required(self.props)).then_some(())
+    }
+
+    /// Becomes the op that this one, which is called `name`, carries, and returns the name of that.
+    pub fn unwrap_carrier(&mut self, name: Name, dialects: &Dialects) -> Option<Name> {
+        let carried = dialects.unwrap_carrier(name, self.props, &self.annotations)?;
+        let operands: Vec<_> = self.uses.iter().map(|operand| operand.ty).collect::<Option<_>>()?;
+        let results: Vec<_> = self.results.iter().map(|&(_, ty)| ty).collect();
+        let is_plain = self.regions.is_empty() && self.successors.is_empty();
+        (is_plain && carried.def.accepts(&operands, &results, carried.props)).then_some(())?;
+        (self.props, self.annotations) = (carried.props, carried.annotations);
+        Some(carried.def.name)
     }
 
     fn settle_results(&mut self, def: &OpDef, vars: &TypeVars) -> Option<()> {

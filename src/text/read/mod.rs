@@ -82,6 +82,20 @@ pub(super) fn module(source: &Arc<Source>, part: Range<usize>, dialects: &Dialec
     Ok(Module { root, source: source.clone(), layout: Arc::new(layout), dropped_resources: HashSet::new() })
 }
 
+/// Reads ops that follow the text of `layout`, and returns them with a layout that serves for both.
+pub(super) fn more_ops(
+    source: &Arc<Source>,
+    part: Range<usize>,
+    layout: &Layout,
+    dialects: &Dialects,
+) -> Parsed<(Vec<Op>, Layout)> {
+    let mut reader = Reader::new(Cursor::new(source, part, dialects.shaped_types()), dialects, layout.clone());
+    reader.may_share = false;
+    let ops = reader.top_level()?;
+    reader.layout.angled_props.extend(&layout.angled_props);
+    Ok((ops, reader.layout))
+}
+
 impl<'a> Reader<'a> {
     fn new(cursor: Cursor<'a>, dialects: &'a Dialects, layout: Layout) -> Self {
         Self {
@@ -167,7 +181,10 @@ impl<'a> Reader<'a> {
         let result_count = names.iter().map(|name| name.pack.unwrap_or(1) as usize).sum();
         let name_at = self.cursor.at;
         let mut draft = self.spare_drafts.pop().unwrap_or_default();
-        let (name, form) = self.op_body(&mut draft, result_count)?;
+        let (mut name, form) = self.op_body(&mut draft, result_count)?;
+        if self.dialects.has_carriers() && matches!(form, Form::Custom | Form::Generic) {
+            name = draft.unwrap_carrier(name, self.dialects).unwrap_or(name);
+        }
         let loc = self.cursor.last_end as u32;
         self.cursor.location()?;
         if !names.is_empty() && draft.results.len() != result_count {

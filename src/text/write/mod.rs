@@ -1,5 +1,6 @@
 //! Writing a module: text that no pass touched is copied, and the rest is printed.
 
+mod carrier;
 mod custom;
 mod function;
 mod generic;
@@ -127,9 +128,8 @@ impl<'a> Printer<'a> {
         self.lead(span);
         let is_dropped = |entry: &&ResourceEntry| self.module.dropped_resources.contains(&entry.name);
         let (text, mut from) = (self.module.source.text(), span.start as usize);
-        let inside =
-            self.layout.resources.iter().filter(|entry| span.start <= entry.span.start && entry.span.end <= span.end);
-        for entry in inside.filter(is_dropped) {
+        let before = |at| self.layout.resources.partition_point(|entry| entry.span.start < at);
+        for entry in self.layout.resources[before(span.start)..before(span.end)].iter().filter(is_dropped) {
             let before = text[from..entry.span.start as usize].trim_end();
             let after = &text[entry.span.end as usize..span.end as usize];
             // One comma goes with the entry: the one before it if that is still there, or else the one after.
@@ -189,14 +189,22 @@ impl<'a> Printer<'a> {
         self.after_new_op = in_place.is_none();
     }
 
-    fn print_op(&mut self, op: &'a Op) {
-        self.results(op);
+    /// Prints from the op's name to its end.
+    fn op_body(&mut self, op: &'a Op) {
         let def = self.dialects.describe(op);
+        if let Some(carrier) = def.and_then(|def| self.dialects.wrap_in_carrier(op, def)) {
+            return self.carrier(&carrier);
+        }
         let subject = def.filter(|_| op.form() == Form::Custom).map(|def| self.subject(op, def));
         match subject.filter(|subject| self.can_print_custom(subject)) {
             Some(subject) => self.custom_op(subject),
             None => self.generic_op(op, def),
         }
+    }
+
+    fn print_op(&mut self, op: &'a Op) {
+        self.results(op);
+        self.op_body(op);
         if let Some(origin) = op.origin {
             self.out.text(&self.module.source.text()[origin.loc as usize..origin.end as usize]);
             if !origin.moved {
@@ -213,7 +221,8 @@ impl<'a> Printer<'a> {
             self.results(op);
             from = origin.name;
             let text = &self.module.source.text()[from as usize..];
-            if !text.starts_with('"') && !text.starts_with(op.name().as_str()) && !self.may_omit_dialect(op) {
+            let word = text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.')).next().unwrap_or_default();
+            if !word.is_empty() && !word.contains('.') && op.name() != word && !self.may_omit_dialect(op) {
                 write!(self.out, "{}.", op.name().split_once('.').unwrap_or_default().0);
             }
         }
