@@ -379,6 +379,14 @@ impl Search<'_, '_> {
         plan: &mut Plan,
         added: &mut VecDeque<Id>,
     ) {
+        // What a join makes is not joined again, and nor is a root that has been.
+        let is_taken = |&slot: &usize| {
+            let root = self.leader(found.term(slot));
+            usize::from(root) >= self.users.len() || self.offered.contains(&(root, root))
+        };
+        if entry.variant.roots.len() > 1 && entry.variant.roots.iter().any(is_taken) {
+            return;
+        }
         let (variant, store) = (entry.variant, &mut *self.graph.analysis.store);
         if !plan.build(store, variant, found, Site { root, moment: None, wants_cost: false }) {
             return;
