@@ -1,4 +1,4 @@
-//! Testing that one function does what another does, and running functions.
+//! Testing rules, testing that one function does what another does, and running functions.
 //!
 //! ```
 //! use eqopt::check::{Options, Verdict, verify_pair};
@@ -20,20 +20,25 @@
 //! # Ok::<(), eqopt::source::Diagnostic>(())
 //! ```
 
+mod definitions;
 mod domain;
 mod draw;
+mod instance;
 mod judge;
 mod notation;
 mod npy;
 mod pair;
 mod profile;
+mod rules;
 mod run;
 mod search;
 mod shrink;
 mod verdict;
 mod verify;
 
+pub use definitions::Definitions;
 pub use notation::Typed;
+pub use rules::{Checker, Exercise, Failure, Finding, Report};
 pub use run::Call;
 pub use verdict::{Counterexample, Coverage, Verdict};
 pub use verify::{Options, Subject, compare, verify, verify_pair};

@@ -1,5 +1,6 @@
 //! The command line: flags in, reports out.
 
+mod check;
 mod emit;
 mod expectations;
 mod optimize;
@@ -45,6 +46,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Test rules on drawn programs, and show a small counterexample for each that is wrong
+    Check(check::Check),
     /// Test that each public function of one module does what its namesake in another allows
     Verify(verify::Verify),
     /// Run a function with the reference interpreter
@@ -125,6 +128,7 @@ pub unsafe fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<(), Failure> {
     match cli.command {
         None => cli.optimize.run(&cli.globals.dialects()?),
+        Some(Command::Check(check)) => check.run(&cli.globals.dialects()?),
         Some(Command::Verify(verify)) => verify.run(&cli.globals.dialects()?),
         Some(Command::Run(run)) => run.run(&cli.globals.dialects()?),
         Some(Command::Completions { shell }) => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::{Failure, open_input, output};
-use crate::check::Call;
+use crate::check::{Call, Definitions};
 use crate::dialect::Dialects;
 use crate::eval::Datum;
 use crate::source::Diagnostic;
@@ -41,7 +41,7 @@ impl Run {
         if let Some(odd) = self.output.iter().find(|place| !matches!(&***place, "" | "-") && !place.starts_with('@')) {
             return Err(Failure::Usage(Diagnostic::error(format!("--output={odd} is not @FILE.npy, - or empty"))));
         }
-        let module = text::read(&open_input(&self.file)?, dialects)?;
+        let module = Definitions::new(dialects)?.expanded(text::read(&open_input(&self.file)?, dialects)?)?;
         let call = Call {
             function: self.function,
             inputs: self.input,

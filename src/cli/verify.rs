@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::{Failure, open_input, output};
-use crate::check::{Options, Verdict, verify, verify_pair};
+use crate::check::{Definitions, Options, Verdict, verify, verify_pair};
 use crate::dialect::Dialects;
 use crate::ir::Name;
 use crate::source::{Diagnostic, Result};
@@ -29,6 +29,9 @@ pub(super) struct Verify {
     /// Also require that BEFORE refines AFTER, so that the two are equal
     #[arg(long)]
     both_ways: bool,
+    /// Compare floats as real numbers, whatever their flags
+    #[arg(long)]
+    fast_math: bool,
     /// Never pass poison as an argument
     #[arg(long)]
     no_poison: bool,
@@ -47,8 +50,10 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 impl Verify {
     pub fn run(&self, dialects: &Dialects) -> Result<(), Failure> {
         let Self { seed, cases, tolerance, both_ways, unknown_ops, .. } = *self;
-        let options = Options { seed, cases, tolerance, both_ways, unknown_ops, poison: !self.no_poison, real: false };
-        let read = |path: &Path| text::read(&open_input(path)?, dialects);
+        let options =
+            Options { seed, cases, tolerance, both_ways, unknown_ops, poison: !self.no_poison, real: self.fast_math };
+        let definitions = Definitions::new(dialects)?;
+        let read = |path: &Path| definitions.expanded(text::read(&open_input(path)?, dialects)?);
         let before = read(&self.before)?;
         let findings = match &self.after {
             Some(after) => verify(&before, &read(after)?, &options),

@@ -273,6 +273,13 @@ fn window_nest(op: &Signature, name: &str) -> Option<Nest> {
     Some(Nest(vec![input, plain(&filter), plain(&result)]))
 }
 
+/// The indexing maps that the name of a product, a convolution or a pooling implies.
+pub(crate) fn implied_maps(name: &'static str, props: Dict) -> Option<Vec<AffineMap>> {
+    let (op, name) =
+        (Signature { name, props, operands: &[], results: &[], index_width: 64 }, name.strip_prefix("linalg.")?);
+    product_nest(name).or_else(|| window_nest(&op, name)).map(|nest| nest.0)
+}
+
 fn product(op: &Signature, nest: Nest) -> Option<Pure> {
     let contraction = Contraction {
         casts: [cast(op, 0)?, cast(op, 1)?],

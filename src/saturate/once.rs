@@ -3,21 +3,22 @@
 use egg::Id;
 
 use super::build::{Plan, Site};
-use super::function::Lowered;
+use super::function::{Lowered, optimize};
+use super::index::Index;
 use super::language::Label;
 use super::matcher::View;
 use super::report::Tally;
 use super::skeleton::Entry;
 use super::symbols::Symbols;
 use super::terms::Stage;
-use super::{Options, Run};
+use super::{Options, Run, Strategy};
+use crate::dialect::Traits;
 use crate::ir::{Module, Op};
-use crate::rule::RuleSet;
+use crate::rule::{Action, RuleSet, Variant};
 
 /// Applies the variants of one set on demand.
 pub(crate) struct Forced<'a> {
     run: Run<'a>,
-    symbols: Symbols,
 }
 
 /// A function after one rewrite.
@@ -28,18 +29,43 @@ pub(crate) struct Rewritten {
 }
 
 impl<'a> Forced<'a> {
-    /// For functions that see the symbols of `module`, and have none of its pinned values.
+    /// For functions that have none of the pinned values of `module`.
     pub fn new(module: &Module, rules: &'a RuleSet, options: &'a Options) -> Self {
         let mut run = Run::new(module, rules, false, options);
         run.index.see_all_ops();
-        Self { run, symbols: Symbols::new(module.top(), rules.dialects()) }
+        Self { run }
     }
 
-    /// Rewrites `function`, which is one block that returns the values that the variant's roots are to match, in
-    /// order; of an op with several results, all of them. `None` if the variant does not fire there.
-    pub fn apply(&self, function: &Op, variant: usize) -> Option<Rewritten> {
-        let (context, mut tally) = (self.run.context(&self.symbols), Tally::default());
-        let variant = &context.index.rules.variants[variant];
+    /// Rewrites `function`, which sees the symbols of `module`. It is one block that returns the values that the
+    /// variant's roots are to match, in order; of an op with several results, all of them. `None` if the variant does
+    /// not fire there.
+    pub fn apply(&self, module: &Module, function: &Op, variant: &Variant) -> Option<Rewritten> {
+        let (symbols, root) = (Symbols::new(module.top(), self.run.index.rules.dialects()), variant.root_op()?);
+        let is_pure = self.run.index.op(root).traits.intersects(Traits::PURE | Traits::PURE_ON_TENSORS);
+        match variant.action {
+            Action::Replace(_) if is_pure || variant.roots.len() > 1 => self.replace_terms(&symbols, function, variant),
+            _ => self.run_alone(module, &symbols, function, variant),
+        }
+    }
+
+    /// An op with effects is replaced or erased while its function is lowered, so that takes a run of its own.
+    fn run_alone(&self, module: &Module, symbols: &Symbols, function: &Op, variant: &Variant) -> Option<Rewritten> {
+        let rules = self.run.index.rules;
+        let options = Options { strategy: Strategy::Greedy { max_rewrites: Some(1) }, ..Options::default() };
+        let index = Index::new(rules, |number| std::ptr::eq(&rules.variants[number], variant));
+        let (source, layout) = (module.source.clone(), module.layout.clone());
+        let run = Run { index, folding: None, options: &options, source, layout };
+        let (mut function, mut tally, mut drops_flags) = (function.clone(), Tally::default(), false);
+        function.walk(&mut |op| {
+            let is_flag = |name| rules.dialects().describe(op)?.attribute(name).map(|known| known.kind.is_droppable());
+            drops_flags |= op.props().entries().iter().any(|&(name, _)| is_flag(name) == Some(true));
+        });
+        optimize(&mut function, false, &run.context(symbols), &mut tally, &mut Vec::new());
+        tally.has_fired(variant.rule).then_some(Rewritten { function, drops_flags })
+    }
+
+    fn replace_terms(&self, symbols: &Symbols, function: &Op, variant: &Variant) -> Option<Rewritten> {
+        let (context, mut tally) = (self.run.context(symbols), Tally::default());
         let mut lowered = Lowered::new(function, false, Stage::Legalize, &context, &mut tally, &mut Vec::new());
         let last = lowered.skeleton.records.iter().rfind(|record| matches!(record.entry, Entry::Fixed { .. }))?;
         let returned = lowered.skeleton.operands[last.operands as usize..].iter().flatten();

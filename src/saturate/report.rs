@@ -41,6 +41,10 @@ impl Tally {
         self.rule(rule).fired += 1;
     }
 
+    pub fn has_fired(&self, rule: usize) -> bool {
+        self.rules.get(rule).is_some_and(|tally| tally.fired > 0)
+    }
+
     #[inline]
     pub fn spend(&mut self, rule: usize, steps: u64) {
         self.rule(rule).steps += steps;

@@ -1,0 +1,42 @@
+//! Giving semantics to the ops that a dialect file defines with `:means`.
+
+use std::borrow::Cow;
+
+use crate::dialect::Dialects;
+use crate::ir::Module;
+use crate::rule::RuleSet;
+use crate::saturate::{self, Strategy};
+use crate::source::Result;
+
+/// What the ops with a `:means` stand for.
+pub struct Definitions(Option<RuleSet>);
+
+impl Definitions {
+    /// It fails if a `:means` in `dialects` is wrong.
+    pub fn new(dialects: &Dialects) -> Result<Self> {
+        dialects.ops().any(|def| def.means.is_some()).then(|| RuleSet::definitions(dialects)).transpose().map(Self)
+    }
+
+    /// `module` with each such op replaced by what it means, so that the interpreter can run it. An op stays where
+    /// its definition does not fit its types.
+    pub fn expand<'m>(&self, module: &'m Module) -> Result<Cow<'m, Module>> {
+        let Some(rules) = &self.0 else { return Ok(Cow::Borrowed(module)) };
+        let uses_any = |outer: &crate::ir::Op| {
+            let mut found = false;
+            outer.walk(&mut |op| found |= rules.dialects().describe(op).is_some_and(|def| def.means.is_some()));
+            found
+        };
+        let (mut module, mut options) = (Cow::Borrowed(module), saturate::Options::default());
+        options.strategy = Strategy::Greedy { max_rewrites: None };
+        if uses_any(module.top()) {
+            saturate::run_on(module.to_mut(), rules, &options, uses_any)?;
+        }
+        Ok(module)
+    }
+
+    /// Like [`Self::expand`], for a module that is not needed as it was.
+    pub fn expanded(&self, module: Module) -> Result<Module> {
+        let changed = if let Cow::Owned(changed) = self.expand(&module)? { Some(changed) } else { None };
+        Ok(changed.unwrap_or(module))
+    }
+}

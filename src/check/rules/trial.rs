@@ -1,0 +1,108 @@
+//! Rewriting one instance, and comparing it with what it was.
+
+use std::sync::LazyLock;
+
+use super::{Failure, folding};
+use crate::check::instance::{Instance, function};
+use crate::check::{Definitions, Options, Verdict, verify_pair};
+use crate::eval::has_flag;
+use crate::ir::{Attr, Module, Op};
+use crate::rule::{Claim, RuleSet, Variant};
+use crate::saturate::{self, Forced};
+use crate::source::{Result, Source};
+use crate::text::{self, Writer};
+
+/// How many inputs an instance gets. One with up to three times as many gets them all.
+const INPUTS: u64 = 100;
+/// The flags that allow an op to be rounded otherwise. No comparison of values shows that one was gained.
+const LICENCES: [&str; 4] = ["reassoc", "contract", "arcp", "afn"];
+
+/// What the tests of all rules share.
+pub(super) struct Bench<'a> {
+    pub rules: &'a RuleSet,
+    forced: Forced<'a>,
+    definitions: Definitions,
+    empty: Module,
+}
+
+/// An instance before and after a rewrite.
+pub(super) struct Trial {
+    /// It has the two as `@source` and `@target`.
+    module: Module,
+    pub options: Options,
+    /// A flag that only the target has.
+    pub gained: Option<&'static str>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(rules: &'a RuleSet) -> Result<Self> {
+        static OPTIONS: LazyLock<saturate::Options> = LazyLock::new(saturate::Options::default);
+        let empty = text::read(&Source::new("<instance>", "")?, rules.dialects())?;
+        let (forced, definitions) = (Forced::new(&empty, rules, &OPTIONS), Definitions::new(rules.dialects())?);
+        Ok(Self { rules, forced, definitions, empty })
+    }
+
+    /// Applies `variant`, if it fires on `instance`.
+    pub fn rewrite(&self, variant: &Variant, instance: Instance, seed: u64) -> Option<Trial> {
+        let (rule, mut module, mut source) = (&self.rules.rules[variant.rule], self.empty.clone(), instance.function);
+        *module.ops_mut() = instance.symbols;
+        if rule.claim == Claim::Erasable {
+            let mut block = std::mem::take(source.body_mut()?);
+            block.ops.pop();
+            source = function("source", block, &[]);
+        }
+        let (mut target, is_equality) = match rule.claim {
+            Claim::Folds => (folding::fold(&source, self.rules.folding?.1)?, false),
+            claim => {
+                module.ops_mut().push(source);
+                let rewritten = self.forced.apply(&module, module.ops().last()?, variant)?;
+                source = module.ops_mut().pop()?;
+                (rewritten.function, claim == Claim::Equal && !rewritten.drops_flags)
+            }
+        };
+        target.set_prop("sym_name", Attr::string("target"));
+        let is_gained = |flag: &&str| !rule.fast_math && has_licence(&target, flag) && !has_licence(&source, flag);
+        let gained = LICENCES.into_iter().find(is_gained);
+        module.ops_mut().extend([source, target]);
+        let options =
+            Options { seed, cases: INPUTS, real: rule.fast_math, both_ways: is_equality, ..Options::default() };
+        Some(Trial { module, options, gained })
+    }
+
+    pub fn compare(&self, trial: &Trial) -> Result<Verdict> {
+        verify_pair(&*self.definitions.expand(&trial.module)?, &trial.options)
+    }
+
+    /// Whether the function that was drawn can be run. If so, an error of [`Self::compare`] is the rule's doing.
+    pub fn can_run_source(&self, trial: &Trial) -> bool {
+        let mut module = trial.module.clone();
+        if let [.., source, target] = &mut module.ops_mut()[..] {
+            *target = source.clone().with_prop("sym_name", Attr::string("target"));
+        }
+        self.compare(&Trial { module, options: trial.options.clone(), gained: None }).is_ok()
+    }
+
+    /// Describes a trial that fails. The values are found again from the text that is shown, so they use its names.
+    pub fn failure(&self, trial: &Trial) -> Failure {
+        let (dialects, mut module) = (self.rules.dialects(), trial.module.clone());
+        module.ops_mut().iter_mut().for_each(|op| *op = op.duplicate(&mut Default::default()));
+        let text = Writer::new(dialects).to_string(&module).trim().to_owned();
+        let read = Source::new("pair.mlir", text.clone()).and_then(|source| text::read(&source, dialects));
+        let module = read.unwrap_or(module);
+        let counterexample = match self.compare(&Trial { module, options: trial.options.clone(), gained: None }) {
+            Ok(Verdict::Differs(counterexample)) => Some(counterexample),
+            _ => None,
+        };
+        let Options { seed, cases, real, .. } = trial.options;
+        let mut flags = format!("--seed={seed} --cases={cases}");
+        flags += if counterexample.as_ref().is_some_and(|found| found.is_reversed) { " --both-ways" } else { "" };
+        flags += if real { " --fast-math" } else { "" };
+        Failure { module: text, counterexample, gained_flag: trial.gained, verify_flags: flags }
+    }
+}
+
+fn has_licence(function: &Op, flag: &str) -> bool {
+    let mut found = false;
+    function.walk(&mut |op| found |= has_flag(op.props(), "fastmath", flag));
+    found
+}
