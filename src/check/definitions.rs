@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::dialect::Dialects;
-use crate::ir::Module;
+use crate::ir::{Module, Op};
 use crate::rule::RuleSet;
 use crate::saturate::{self, Strategy};
 use crate::source::Result;
@@ -21,17 +21,20 @@ impl Definitions {
     /// its definition does not fit its types.
     pub fn expand<'m>(&self, module: &'m Module) -> Result<Cow<'m, Module>> {
         let Some(rules) = &self.0 else { return Ok(Cow::Borrowed(module)) };
-        let uses_any = |outer: &crate::ir::Op| {
-            let mut found = false;
-            outer.walk(&mut |op| found |= rules.dialects().describe(op).is_some_and(|def| def.means.is_some()));
-            found
-        };
+        let uses_any = |op: &Op| self.occur_in(op);
         let (mut module, mut options) = (Cow::Borrowed(module), saturate::Options::default());
         options.strategy = Strategy::Greedy { max_rewrites: None };
         if uses_any(module.top()) {
             saturate::run_on(module.to_mut(), rules, &options, uses_any)?;
         }
         Ok(module)
+    }
+
+    /// Whether `outer` holds an op that has a definition.
+    pub(super) fn occur_in(&self, outer: &Op) -> bool {
+        let (Some(rules), mut found) = (&self.0, false) else { return false };
+        outer.walk(&mut |op| found |= rules.dialects().describe(op).is_some_and(|def| def.means.is_some()));
+        found
     }
 
     /// Like [`Self::expand`], for a module that is not needed as it was.

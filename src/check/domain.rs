@@ -98,9 +98,12 @@ impl Domain {
         let style = if is_plain { ordinal as usize + 1 } else { drawer.below(16) };
         let has_poison = self.has_poison && !is_plain && drawer.one_in(12);
         let (common, are_equal) = (drawer.pick(&[1, 2, 2, 3, 3, 4, 6, MAX_DYNAMIC_SIZE]), is_plain || drawer.one_in(2));
+        // An empty tensor hides a division by zero, which real arithmetic has no value for.
+        let least = usize::from(self.wild_odds.is_none());
         drawer.start_case();
         let value = |input: &Input| {
-            let mut shape = input.shape(|| if are_equal || drawer.one_in(2) { common } else { drawer.below(5) });
+            let mut shape =
+                input.shape(|| if are_equal || drawer.one_in(2) { common } else { drawer.below(5).max(least) });
             if count(&shape).is_err() {
                 shape = input.shape(|| 1);
             }

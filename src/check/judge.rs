@@ -6,7 +6,7 @@ use super::Options;
 use super::domain::Case;
 use super::profile::{Latitude, Profile};
 use crate::eval::rounding::{epsilon, spacing};
-use crate::eval::{Context, Datum, Outcome, Program, Scalar, Start, Stop};
+use crate::eval::{Context, Datum, MISMATCH, Outcome, Program, Scalar, Start, Stop};
 use crate::ir::{FloatKind, Type};
 
 /// The source's open choices are all tried if there are no more than this.
@@ -20,6 +20,8 @@ pub(super) enum Judgement {
     AgreesRoughly,
     /// The source has undefined behaviour or never ends, which allows anything.
     Vacuous,
+    /// The source's dynamic sizes disagree. That allows anything too, but no valid program has such an input.
+    Misshapen,
     /// A run is past a bound.
     TooLong,
     /// The results differ, but the source may allow that.
@@ -50,7 +52,7 @@ fn allows(source: &Scalar, target: &Scalar, slack: impl Fn(f64) -> f64) -> bool 
     match (source, target) {
         (Scalar::Poison, _) => true,
         (Scalar::Float(a), Scalar::Float(b)) => close(*a, *b),
-        (Scalar::Complex(a), Scalar::Complex(b)) => close(a.re, b.re) && close(a.im, b.im),
+        (Scalar::Complex(a), Scalar::Complex(b)) => a.is_nan() && b.is_nan() || close(a.re, b.re) && close(a.im, b.im),
         _ => source == target,
     }
 }
@@ -125,6 +127,7 @@ impl Judge<'_> {
         let source = self.run(0, case, Context { fuel, ..Context::default() });
         match source.results {
             Ok(_) => {}
+            Err(stop) if stop == MISMATCH => return Judgement::Misshapen,
             Err(Stop::Undefined(_) | Stop::Endless) => return Judgement::Vacuous,
             Err(Stop::Limit(_)) => return Judgement::TooLong,
             Err(Stop::Invalid(_)) => return Judgement::Invalid(Box::new(source), false),

@@ -132,10 +132,11 @@ pub(super) fn search(
             Some(pair.counterexample(&case, [&outcomes[side], &outcomes[1 - side]], shown_width, side == 1))
         };
         coverage.approximate += u64::from(matches!(judgement, Judgement::AgreesRoughly));
+        let is_well_shaped = !matches!(judgement, Judgement::Misshapen);
         match judgement {
             Judgement::Differs(_) => return Ok(smallest(0)),
             Judgement::Agrees | Judgement::AgreesRoughly => coverage.agreed += 1,
-            Judgement::Vacuous => coverage.vacuous += 1,
+            Judgement::Vacuous | Judgement::Misshapen => coverage.vacuous += 1,
             Judgement::TooLong => coverage.too_long += 1,
             Judgement::Open => coverage.open += 1,
             Judgement::Invalid(outcome, is_target) => {
@@ -143,7 +144,7 @@ pub(super) fn search(
                 outcome.results(subject.scope, subject.function)?;
             }
         }
-        if options.both_ways && reversed.is_none() && differs(1, &case) {
+        if options.both_ways && is_well_shaped && reversed.is_none() && differs(1, &case) {
             reversed = smallest(1);
         }
     }

@@ -1,5 +1,7 @@
 //! StableHLO's ops on complex numbers.
 
+use std::cmp::Ordering;
+
 use num_complex::Complex64;
 
 use super::rounding::nearest;
@@ -9,8 +11,18 @@ use crate::ir::FloatKind;
 pub(super) type ComplexOp = fn(Complex64, Complex64) -> Complex64;
 
 /// Complex numbers are ordered by their real parts, then their imaginary parts.
-pub(super) fn order(x: Complex64, y: Complex64) -> Option<std::cmp::Ordering> {
+pub(super) fn order(x: Complex64, y: Complex64) -> Option<Ordering> {
     (x.re, x.im).partial_cmp(&(y.re, y.im))
+}
+
+/// The one that is further in `direction`. As for floats, a NaN wins and -0 is less than 0, so the op commutes.
+fn extreme(x: Complex64, y: Complex64, direction: Ordering) -> Complex64 {
+    let by_sign = || x.re.total_cmp(&y.re).then(x.im.total_cmp(&y.im));
+    match order(x, y).filter(|_| !x.is_nan() && !y.is_nan()) {
+        Some(order) if order.then_with(by_sign) == direction => x,
+        Some(_) => y,
+        None => Complex64::new(f64::NAN, f64::NAN),
+    }
 }
 
 pub(super) fn rounded(z: Complex64, kind: FloatKind) -> Scalar {
@@ -32,8 +44,8 @@ pub(super) fn function(name: &str) -> Option<ComplexOp> {
         "log" => |x, _| x.ln(),
         "log_plus_one" => |x, _| (x + 1.0).ln(),
         "logistic" => |x, _| ((-x).exp() + 1.0).inv(),
-        "maximum" => |x, y| if order(x, y).is_some_and(|order| order.is_lt()) { y } else { x },
-        "minimum" => |x, y| if order(x, y).is_some_and(|order| order.is_gt()) { y } else { x },
+        "maximum" => |x, y| extreme(x, y, Ordering::Greater),
+        "minimum" => |x, y| extreme(x, y, Ordering::Less),
         "multiply" => |x, y| x * y,
         "negate" => |x, _| -x,
         "power" => |x, y| x.powc(y),

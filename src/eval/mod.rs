@@ -28,7 +28,7 @@ mod tensor;
 mod unknown;
 mod value;
 
-pub(crate) use context::{Context, Stop};
+pub(crate) use context::{Context, MISMATCH, Stop};
 pub(crate) use float::is_approximated;
 pub(crate) use fold::fold;
 pub(crate) use linalg::implied_maps;

@@ -152,16 +152,24 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
                 Ok(Scalar::int(*size as i128, index_width).into())
             })
         }
-        "tensor.extract" | "flow.tensor.load" | "std.extract_element" => pure(|mut operands, _| {
-            let source = operands.tensor()?;
-            Ok(source.data[place(&source.shape, &mut operands)?].clone().into())
-        }),
-        "tensor.insert" | "flow.tensor.store" => pure(|mut operands, context| {
-            let (scalar, mut target) = (operands.scalar()?, operands.any()?);
-            let place = place(target.shape(), &mut operands)?;
-            target.to_mut(context)?[place] = scalar;
-            Ok(target)
-        }),
+        "tensor.extract" | "flow.tensor.load" | "std.extract_element" => {
+            let stated = operand_dims(0).filter(|_| op.name.starts_with("flow."));
+            pure(move |mut operands, _| {
+                let source = operands.tensor()?;
+                stated.iter().try_for_each(|dims| tied(&source.shape, dims, &mut operands))?;
+                Ok(source.data[place(&source.shape, &mut operands)?].clone().into())
+            })
+        }
+        "tensor.insert" | "flow.tensor.store" => {
+            let stated = dims.filter(|_| op.name.starts_with("flow."));
+            pure(move |mut operands, context| {
+                let (scalar, mut target) = (operands.scalar()?, operands.any()?);
+                stated.iter().try_for_each(|dims| tied(target.shape(), dims, &mut operands))?;
+                let place = place(target.shape(), &mut operands)?;
+                target.to_mut(context)?[place] = scalar;
+                Ok(target)
+            })
+        }
         "tensor.extract_slice" => {
             let (slice, kept) = (slicer(op)?, kept_dims(op, result)?);
             pure(move |mut operands, context| {

@@ -162,7 +162,7 @@ impl<'s, 'a, 'c> Draft<'s, 'a, 'c> {
         let mut shape = result.shape().unwrap_or_default().to_vec();
         let is_elementwise = self.def.has(Traits::ELEMENTWISE);
         let has_own_class = !(class - TypeClass::CONTAINERS).is_empty();
-        let ty = match chooser.below(if is_elementwise { 4 } else { 12 }) {
+        let ty = match chooser.below(if is_elementwise { 4 } else { 16 }) {
             0 | 1 if is_elementwise && has_own_class => result.with_element(palette.element(class, chooser)),
             0 | 1 | 4 | 5 => result,
             2 => result.with_element(palette.element(class, chooser)),
@@ -178,6 +178,19 @@ impl<'s, 'a, 'c> Draft<'s, 'a, 'c> {
                 let drawn = self.sketch.nodes.iter().filter_map(|node| node.ty).unique().collect_vec();
                 chooser.pick_any(&drawn).unwrap_or(result)
             }
+            11 if !shape.is_empty() => {
+                let at = shape.len() - 1 - chooser.below(shape.len().min(2));
+                shape[at] = palette.size(chooser);
+                result.with_shape(&shape)
+            }
+            12 if !shape.is_empty() => result.with_shape(&chooser.shuffled(shape)),
+            // The right side of a product.
+            13 if let [.., columns] = shape[..] => {
+                let left = self.groups.iter().flatten().flatten().next().and_then(|ty| ty.shape()?.last().copied());
+                result.with_shape(&[left.unwrap_or_else(|| palette.size(chooser)), columns])
+            }
+            // A shape, or a list of axes.
+            14 => palette.tensor(&[chooser.pick(&[shape.len() as i64, 1])], palette.element(TypeClass::INT, chooser)),
             10 => palette.tensor(&palette.shape(chooser), result.element()),
             _ => palette.any_type(class, false, chooser),
         };
@@ -226,6 +239,9 @@ impl<'s, 'a, 'c> Draft<'s, 'a, 'c> {
                     self.result.with_element(palette.element(class, self.chooser))
                 }
                 Some(TypeExpr::Exact(_)) | None if !def.has(Traits::ELEMENTWISE) && def.result_type.is_none() => {
+                    palette.any_type(class, false, self.chooser)
+                }
+                _ if !def.has(Traits::ELEMENTWISE) && self.chooser.one_in(4) => {
                     palette.any_type(class, false, self.chooser)
                 }
                 _ => self.relative(class),
@@ -285,6 +301,7 @@ impl<'s, 'a, 'c> Draft<'s, 'a, 'c> {
             Kind::Symbol => Datum::Attr(Attr::symbol(Name::new(chooser.pick(&["first", "second"])))),
             Kind::Type => Datum::Type(self.result),
             Kind::Ties => Datum::Absent,
+            Kind::List(item) if let Kind::Int(ty) = **item => self.any_value(&Kind::Ints(ty))?,
             Kind::List(item) => {
                 let count = if matches!(**item, Kind::Symbol) { 1 } else { chooser.pick(&[2, 1, rank]) };
                 (0..count).map(|_| self.any_value(item)).collect::<Option<_>>()?
@@ -358,7 +375,10 @@ impl<'s, 'a, 'c> Draft<'s, 'a, 'c> {
                 Operand::One(slot) => vec![self.sketch.pattern.class[slot]],
                 Operand::Splice(slot) if let Some(members) = self.sketch.spliced(slot) => members,
                 Operand::Splice(slot) => {
-                    let (first, count) = (self.sketch.nodes.len(), types.len().checked_sub(list.len() - position - 1)?);
+                    let later =
+                        list[position + 1..].iter().filter(|operand| matches!(operand, Operand::One(_))).count();
+                    let (first, most) = (self.sketch.nodes.len(), types.len().checked_sub(later)?);
+                    let count = if later + position + 1 < list.len() { self.chooser.below(most + 1) } else { most };
                     let start = self.sketch.lists.len() as u32;
                     self.sketch.nodes.resize(first + count, Node::default());
                     self.sketch.lists.extend((first..first + count).map(egg::Id::from));
@@ -400,6 +420,15 @@ impl<'s, 'a, 'c> Draft<'s, 'a, 'c> {
         let results = match signature.infer_results().filter(|_| !self.widens) {
             Some(results) => results.to_vec(),
             None if signature.computes_results() && !self.widens => return None,
+            // A root may be an op that gives the shape of its operand.
+            None if let (false, [only], Some(shape)) = (
+                is_required || signature.is_valid(&[self.result]),
+                &def.results[..],
+                types.first().and_then(|ty| ty.shape()),
+            ) && only.arity == Arity::One =>
+            {
+                vec![self.result.with_shape(&[shape.len() as i64])]
+            }
             None => vec![self.result; def.results.len().max(if def.results.is_empty() { 0 } else { index + 1 })],
         };
         (signature.is_valid(&results) && (!is_required || results.get(index) == Some(&self.result))).then_some(())?;

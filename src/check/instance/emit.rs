@@ -143,7 +143,9 @@ impl<'a> Emitter<'_, 'a, '_> {
             24
         }) {
             1 => self.any_constant(ty, is_position, user),
-            2 | 3 if pattern.asks_for_bits => self.bounded(ty, user),
+            choice @ (2 | 3) if pattern.asks_for_bits && (choice == 3 || !pattern.asks_for_origins) => {
+                self.bounded(ty, user)
+            }
             2 if pattern.asks_for_origins => {
                 let argument = self.argument(ty);
                 self.push(0, "util.optimization_barrier", &[argument], ty, Dict::default())

@@ -44,6 +44,8 @@ pub(super) struct Palette<'a> {
 impl<'a> Palette<'a> {
     pub fn new(pattern: &'a Pattern<'a>, chooser: &mut Chooser) -> Self {
         let (mut sizes, literals) = (chooser.pick(&SIZES).to_vec(), &pattern.literals);
+        // An empty tensor hides a division by zero, which real arithmetic has no value for.
+        sizes.retain(|&size| size != 0 || !pattern.is_real);
         if !literals.sizes.is_empty() && chooser.one_in(3) {
             sizes.extend((0..3).map(|_| chooser.pick(&literals.sizes)));
         }
@@ -99,6 +101,9 @@ impl<'a> Palette<'a> {
             return if is_complex { Type::new(TypeKind::Complex(float)) } else { float };
         }
         let is_declared = self.container != Container::Tensor;
+        if is_declared && allows(TypeClass::INT) && chooser.one_in(3) {
+            return Type::new(TypeKind::Int(64, Signedness::Signed));
+        }
         match chooser.pick(if self.is_stablehlo || is_declared { &STABLEHLO_WIDTHS[..] } else { &WIDTHS }) {
             _ if !allows(TypeClass::INT) => Type::index(),
             0 if allows(TypeClass::INDEX) => Type::index(),
@@ -130,8 +135,8 @@ impl<'a> Palette<'a> {
         if container == TypeClass::TENSOR && is_elementwise && chooser.one_in(3) {
             container = TypeClass::VECTOR;
         }
-        if !containers.is_empty() && !containers.contains(container) {
-            container = containers.iter().next().unwrap_or(container);
+        if !containers.contains(container) || containers.contains(TypeClass::MEMREF) {
+            container = chooser.pick_any(&containers.iter().collect::<Vec<_>>()).unwrap_or(container);
         }
         match container {
             TypeClass::SCALAR => element,

@@ -177,9 +177,10 @@ impl<'a> Pattern<'a> {
             match part {
                 Expr::Literal(literal) => self.note_literal(literal),
                 Expr::Call(function, arguments) if function.looks_at_values() => match function.name() {
-                    Some("constant?" | "value" | "block-argument?") | None => self.asks_for_origins = true,
-                    Some("element-values") => self.asks_for_origins |= matches!(arguments[..], [Expr::Slot(_)]),
-                    Some(_) => self.asks_for_bits = true,
+                    Some(name) if ["known", "signed", "possible", "covers"].iter().any(|word| name.contains(word)) => {
+                        self.asks_for_bits = true
+                    }
+                    _ => self.asks_for_origins |= !matches!(arguments[..], [Expr::Constant(_)]),
                 },
                 _ => {}
             }
@@ -193,6 +194,7 @@ impl<'a> Pattern<'a> {
             Template::Constant { value, ty } => ty.iter().chain([value]).for_each(|expr| self.note_expr(expr)),
             Template::Op(op) => {
                 op.computed.iter().map(|(.., expr)| expr).chain(&op.ty).for_each(|expr| self.note_expr(expr));
+                op.inputs.into_iter().flatten().for_each(|&ty| self.note_literal(&Datum::Type(ty)));
                 let yields = if let Some(BodyTemplate::New(_, yields)) = &op.body { &yields[..] } else { &[] };
                 op.operands.iter().flatten().chain(yields).for_each(|inner| self.note_template(inner));
             }

@@ -24,6 +24,7 @@ pub(super) fn variants(rules: &RuleSet, rule: usize) -> Vec<Variant> {
             rest: None,
             body: None,
             kept: true,
+            searches: false,
             place: rules.rules[rule].place.clone(),
         };
         Variant {
@@ -38,7 +39,7 @@ pub(super) fn variants(rules: &RuleSet, rule: usize) -> Vec<Variant> {
             slots: count + 1,
             names: Vec::new(),
             depth: 1,
-            drops_values: true,
+            dropped: (1..=count).collect(),
             grows: false,
             uses_arguments: false,
         }

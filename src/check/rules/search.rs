@@ -154,7 +154,7 @@ impl Search<'_> {
             Err(error) => {
                 self.errors += 1;
                 if !self.tested.error.as_ref().is_some_and(|(_, is_own)| *is_own) {
-                    self.tested.error = Some((error.message, self.bench.can_run_source(&trial)));
+                    self.tested.error = Some((error.message, self.bench.is_to_blame(&trial)));
                 }
                 return Err(late_miss(Obstacle::Inputs));
             }

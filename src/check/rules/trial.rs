@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use super::{Failure, folding};
 use crate::check::instance::{Instance, function};
-use crate::check::{Definitions, Options, Verdict, verify_pair};
-use crate::eval::has_flag;
+use crate::check::{Definitions, Options, Subject, Verdict, compare, verify_pair};
+use crate::eval::{Scope, has_flag};
 use crate::ir::{Attr, Module, Op};
 use crate::rule::{Claim, RuleSet, Variant};
 use crate::saturate::{self, Forced};
@@ -64,6 +64,7 @@ impl<'a> Bench<'a> {
         let is_gained = |flag: &&str| !rule.fast_math && has_licence(&target, flag) && !has_licence(&source, flag);
         let gained = LICENCES.into_iter().find(is_gained);
         module.ops_mut().extend([source, target]);
+        saturate::link(&mut module, self.rules).ok()?;
         let options =
             Options { seed, cases: INPUTS, real: rule.fast_math, both_ways: is_equality, ..Options::default() };
         Some(Trial { module, options, gained })
@@ -73,13 +74,14 @@ impl<'a> Bench<'a> {
         verify_pair(&*self.definitions.expand(&trial.module)?, &trial.options)
     }
 
-    /// Whether the function that was drawn can be run. If so, an error of [`Self::compare`] is the rule's doing.
-    pub fn can_run_source(&self, trial: &Trial) -> bool {
-        let mut module = trial.module.clone();
-        if let [.., source, target] = &mut module.ops_mut()[..] {
-            *target = source.clone().with_prop("sym_name", Attr::string("target"));
-        }
-        self.compare(&Trial { module, options: trial.options.clone(), gained: None }).is_ok()
+    /// Whether an error of [`Self::compare`] is the rule's doing: the function that was drawn can be run, and no
+    /// `:means` fell short of the types in the target.
+    pub fn is_to_blame(&self, trial: &Trial) -> bool {
+        let Ok(module) = self.definitions.expand(&trial.module) else { return false };
+        let scope = Scope::new(&module);
+        let source = scope.function("source").map(|function| Subject { scope: &scope, function });
+        !self.definitions.occur_in(module.top())
+            && source.is_some_and(|source| compare(source, source, &trial.options).is_ok())
     }
 
     /// Describes a trial that fails. The values are found again from the text that is shown, so they use its names.
