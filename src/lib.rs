@@ -4,6 +4,7 @@ pub mod check;
 pub mod cli;
 pub mod dialect;
 pub mod eval;
+pub mod explore;
 pub mod ir;
 pub mod pass;
 pub mod rule;

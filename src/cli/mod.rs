@@ -3,6 +3,7 @@
 mod check;
 mod emit;
 mod expectations;
+mod explore;
 mod optimize;
 mod output;
 mod passes;
@@ -52,6 +53,8 @@ enum Command {
     Verify(verify::Verify),
     /// Run a function with the reference interpreter
     Run(run::Run),
+    /// Try every ordering of some passes, and rank the outcomes
+    Explore(Box<explore::Explore>),
     /// Print a script that completes eqopt's flags in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -131,6 +134,7 @@ fn run(cli: Cli) -> Result<(), Failure> {
         Some(Command::Check(check)) => check.run(&cli.globals.dialects()?),
         Some(Command::Verify(verify)) => verify.run(&cli.globals.dialects()?),
         Some(Command::Run(run)) => run.run(&cli.globals.dialects()?),
+        Some(Command::Explore(explore)) => explore.run(&cli.globals.dialects()?),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "eqopt", &mut script);

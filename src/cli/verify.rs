@@ -40,7 +40,7 @@ pub(super) struct Verify {
     unknown_ops: bool,
 }
 
-fn fraction(text: &str) -> Result<f64, &'static str> {
+pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|number| (0.0..1.0).contains(number))

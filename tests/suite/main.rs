@@ -2,5 +2,6 @@
 
 mod cli;
 mod command;
+mod explore;
 mod golden;
 mod verify;
