@@ -45,6 +45,9 @@ pub(super) struct Explore {
     /// How many inputs to draw for each function in those tests
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
     cases: u64,
+    /// Leave out of those tests a function whose values have more elements than this
+    #[arg(long, value_name = "N", default_value_t = 500_000)]
+    max_elements: u64,
     /// Let floats differ by this much in those tests, as fast-math rules need [default if bare: 1e-4]
     #[arg(long, value_name = "FRACTION", num_args = 0..=1, default_missing_value = "1e-4", value_parser = fraction)]
     tolerance: Option<f64>,
@@ -120,7 +123,7 @@ impl Explore {
         })?;
         bar.set_message("testing behaviour");
         let tests = check::Options { seed, cases, tolerance, unknown_ops, ..check::Options::default() };
-        let mut report = Report::new(&found, found.check(self.check, &tests)?);
+        let mut report = Report::new(&found, found.check(self.check, self.max_elements, &tests)?);
         self.diff.iter().try_for_each(|&(from, to)| report.add_diff(from, to))?;
         drop(bar);
 

@@ -55,7 +55,8 @@ impl Exploration<'_> {
     ///
     /// A function must refine its namesake in the input. If the input has none of that type, as after wrapping, it is
     /// held against that of the first other outcome that does, and either may refine the other.
-    pub fn check(&self, best: usize, options: &Options) -> Result<Vec<Vec<Finding>>> {
+    /// One whose values have over `max_elements` elements in all, with those of its callees, is left untested.
+    pub fn check(&self, best: usize, max_elements: u64, options: &Options) -> Result<Vec<Vec<Finding>>> {
         let states = self.outcomes.iter().take(best).map(|outcome| outcome.state);
         let modules: Vec<_> =
             [StateId::INPUT].into_iter().chain(states).map(|id| self.graph.module(id)).try_collect()?;
@@ -63,14 +64,14 @@ impl Exploration<'_> {
         let findings = |rank: usize| {
             let functions = scopes[0].functions().chain(scopes[rank].functions());
             let exported = functions.filter(|op| op.is_public()).filter_map(Op::symbol).unique().collect_vec();
-            exported.par_iter().map(|&name| examine(&scopes, rank, name, options)).collect()
+            exported.par_iter().map(|&name| examine(&scopes, rank, name, max_elements, options)).collect()
         };
         Ok((1..scopes.len()).into_par_iter().map(findings).collect())
     }
 }
 
 /// `scopes` are those of the input and of the outcomes, by rank.
-fn examine(scopes: &[Scope], rank: usize, name: Name, options: &Options) -> Finding {
+fn examine(scopes: &[Scope], rank: usize, name: Name, max_elements: u64, options: &Options) -> Finding {
     let finding = |against, behaviour, detail| Finding {
         function: format!("@{}", SymbolName(&name)),
         against,
@@ -91,6 +92,11 @@ fn examine(scopes: &[Scope], rank: usize, name: Name, options: &Options) -> Find
         let reason = "neither the input nor another outcome that was checked has it with this type";
         return finding(None, Behaviour::Untested, reason.into());
     };
+    let size = elements(source).max(elements(target));
+    if size > max_elements {
+        let reason = format!("its values have {size} elements, past the limit of {max_elements} (--max-elements)");
+        return finding(None, Behaviour::Untested, reason);
+    }
     // Two outcomes may each have settled poison in their own way.
     let options = Options { poison: options.poison && against == 0, ..options.clone() };
     let mut verdict = compare(source, target, &options);
@@ -109,4 +115,16 @@ fn examine(scopes: &[Scope], rank: usize, name: Name, options: &Options) -> Find
         Err(error) => (Behaviour::Untested, error.message),
     };
     finding(Some(against), behaviour, detail)
+}
+
+/// The elements of all the values that a run of `subject` may define, which the interpreter's time follows.
+fn elements(subject: Subject) -> u64 {
+    let mut total = 0u64;
+    for function in subject.scope.reachable(subject.function) {
+        function.walk(&mut |op| {
+            let defined = op.results().iter().chain(op.blocks().flat_map(|block| &block.args));
+            total = defined.map(|value| value.ty.element_count().unwrap_or(1)).fold(total, u64::saturating_add);
+        });
+    }
+    total
 }

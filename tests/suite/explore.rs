@@ -249,6 +249,14 @@ fn a_wrong_rule_shows_as_a_difference() {
 }
 
 #[test]
+fn a_huge_function_is_left_untested() {
+    let input =
+        "func.func @f(%x: tensor<4096x4096xf32>) -> tensor<4096x4096xf32> { return %x : tensor<4096x4096xf32> }";
+    let table = output_on(input, "explore in.mlir --passes=inline");
+    assert!(table.contains("@f was not tested: its values have 16777216 elements"), "{table}");
+}
+
+#[test]
 fn markup_in_a_symbol_stays_text() {
     let input = "func.func @\"</script><b>\"(%x: i8) -> i8 {\n  return %x : i8\n}\n";
     let [json, page] =
