@@ -72,6 +72,8 @@ function drawGraph(holder, { states, steps }, { rankOf, describe, select }) {
 
   return (id, path) => {
     marks.replaceChildren(...edgesFrom(id, "onward"), svg("circle", { class: "ring", cx: places[id].x, cy: places[id].y, r: radius + 3 }));
+    const offset = places[id].x - holder.scrollLeft;
+    if (offset < 0 || offset > holder.clientWidth) holder.scrollLeft = places[id].x - holder.clientWidth / 2;
     path.reduce((from, step) => {
       const to = states[from].next[step];
       if (to !== from) marks.append(edge(from, to, label(from, to), "taken"));

@@ -6,6 +6,8 @@ const rankOf = new Map(outcomes.map((outcome) => [outcome.state, outcome.rank]))
 const ROWS_AT_ONCE = 200;
 const LINES_AT_ONCE = 1500;
 const CONTEXT_LINES = 3;
+// With more steps, the matrix needs the whole width of the page.
+const MAX_STEPS_BESIDE = 10;
 
 function el(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -46,7 +48,7 @@ function showSummary() {
     report.exhaustive
       ? figure(number(report.orderings), "orderings, all tried")
       : figure("Not exhaustive", `${number(report.tried)} of ${number(report.orderings)} orderings, from seed ${report.seed}`, "partial"),
-    figure(number(outcomes.length), "distinct outcomes"),
+    figure(number(outcomes.length), outcomes.length === 1 ? "outcome" : "distinct outcomes"),
     figure(number(failures.reduce((sum, failure) => sum + failure.orderings, 0)), "orderings fail"),
     figure(number(states.length), `states, from ${number(report.runs)} runs`),
     figure(number(report.input.cost), `is the input's cost, with ${number(report.input.ops)} ops`));
@@ -165,6 +167,7 @@ function jumpToDiff(from, to) {
   document.getElementById("diff").scrollIntoView();
 }
 
+for (const id of ["outcomes", "pairs"]) panel(id).parentElement.classList.toggle("wide", steps.length > MAX_STEPS_BESIDE);
 showSummary();
 showOutcomes();
 showPairs();
