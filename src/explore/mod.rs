@@ -19,7 +19,8 @@
 //!       return %0 : i8
 //!     }")?;
 //! let plan = Plan::parse("saturate,inline", &Registry::builtin(), &Setup::new(&dialects))?;
-//! let found = explore(&text::read(&source, &dialects)?, &plan, &RuleSet::new(&dialects)?, &Options::default())?;
+//! let costs = RuleSet::new(&dialects)?;
+//! let found = explore(&text::read(&source, &dialects)?, &plan, &costs, &Options::default())?;
 //! assert_eq!(found.outcomes.len(), 2);
 //! assert_eq!(plan.pipeline(&found.outcomes[0].ordering).to_string(), "(inline)\n(saturate)\n");
 //! # Ok::<(), eqopt::source::Diagnostic>(())
