@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
+use thin_vec::ThinVec;
 
 use super::layout::Origin;
 use super::{Attr, Block, Dict, Name, Region, Type};
@@ -74,8 +75,8 @@ pub struct Op {
     pub(crate) results: SmallVec<[Value; 1]>,
     pub(crate) props: Dict,
     pub(crate) attrs: Dict,
-    pub(crate) regions: Box<[Region]>,
-    pub(crate) successors: Box<[Name]>,
+    pub(crate) regions: ThinVec<Region>,
+    pub(crate) successors: ThinVec<Name>,
     pub(crate) origin: Option<Origin>,
 }
 
@@ -89,8 +90,8 @@ impl Op {
             results: result_types.iter().map(|&ty| Value::new(ty)).collect(),
             props: Dict::default(),
             attrs: Dict::default(),
-            regions: Box::default(),
-            successors: Box::default(),
+            regions: ThinVec::new(),
+            successors: ThinVec::new(),
             origin: None,
         }
     }
@@ -114,7 +115,7 @@ impl Op {
 
     /// Adds a region.
     pub fn with_region(mut self, region: Region) -> Self {
-        self.regions = std::mem::take(&mut self.regions).into_iter().chain([region]).collect();
+        self.regions.push(region);
         self.reprint();
         self
     }

@@ -104,6 +104,11 @@ impl<'a> Extractor<'a> {
         &self.graph.nodes[node as usize].children
     }
 
+    /// The position of the node chosen for `id`, if the class is needed.
+    pub fn chosen(&self, id: Id) -> Option<usize> {
+        Some(self.class(id)).filter(|class| class.uses > 0).map(|class| class.choice as usize)
+    }
+
     pub fn choice(&self, id: Id) -> &'a Node {
         &self.graph.nodes[self.class(id).choice as usize]
     }
@@ -315,18 +320,28 @@ impl<'a> Extractor<'a> {
 
     /// Gives each class that the input does not need its cheapest node as a tree, for moves to build on.
     ///
-    /// A needed class that is shared will be there anyway, and counts as free; one with a single node counts only
-    /// that node. So what lies far upstream does not drown the local differences.
+    /// A needed class that is shared will be there anyway, and counts as free; one that no choice reaches past
+    /// counts only its own node. So what lies far upstream does not drown the local differences.
     fn guess(&mut self, roots: &[Id]) {
-        let order = self.open_order(roots);
-        let mut estimates: Vec<_> = (0..self.classes.len())
-            .map(Id::from)
-            .map(|id| match self.class(id) {
-                class if class.uses > 1 => 0.0,
-                class if class.uses == 1 && self.graph.class(id).len() == 1 => self.costs[class.choice as usize],
-                _ => f64::INFINITY,
-            })
-            .collect();
+        let mut is_reached = vec![false; self.classes.len()];
+        for (_, node) in self
+            .graph
+            .entries()
+            .filter(|&(id, node)| self.class(id).uses == 0 || self.class(id).choice as usize != node)
+        {
+            self.children(node as u32).iter().for_each(|&child| is_reached[usize::from(child)] = true);
+        }
+        let is_open = |id: Id| {
+            self.graph.class(id).len() > 1
+                || self.choice(id).children.iter().any(|&child| is_reached[usize::from(child)])
+        };
+        let first_estimate = |id: Id| match self.class(id) {
+            class if class.uses > 1 => 0.0,
+            class if class.uses == 1 && !is_open(id) => self.costs[class.choice as usize],
+            _ => f64::INFINITY,
+        };
+        let mut estimates: Vec<_> = (0..self.classes.len()).map(Id::from).map(first_estimate).collect();
+        let order = self.open_order(roots, &estimates);
         for _ in 0..2 * MAX_PASSES {
             let mut has_changed = false;
             for &id in &order {
@@ -347,15 +362,14 @@ impl<'a> Extractor<'a> {
     }
 
     /// The classes below `roots` whose estimate is open, children first as far as cycles allow.
-    fn open_order(&self, roots: &[Id]) -> Vec<Id> {
+    fn open_order(&self, roots: &[Id], estimates: &[f64]) -> Vec<Id> {
         let (mut order, mut seen) = (Vec::new(), vec![false; self.classes.len()]);
         let mut work: Vec<_> = roots.iter().map(|&root| (root, false)).collect();
         while let Some((id, is_done)) = work.pop() {
-            let uses = self.class(id).uses;
             if is_done {
                 order.push(id);
             } else if !std::mem::replace(&mut seen[usize::from(id)], true) {
-                work.extend((uses == 0 || uses == 1 && self.graph.class(id).len() > 1).then_some((id, true)));
+                work.extend(estimates[usize::from(id)].is_infinite().then_some((id, true)));
                 let children = self.graph.class(id).flat_map(|node| self.children(node as u32));
                 work.extend(children.filter(|&&child| !seen[usize::from(child)]).map(|&child| (child, false)));
             }

@@ -104,7 +104,7 @@ impl<'a> Lowered<'a> {
     /// Searches and extracts, and says whether another search is worth making.
     fn round(&mut self, live: &[bool], budget: &mut Budget) -> bool {
         let before = self.sites(&self.image, &self.roots);
-        let term_facts = std::mem::take(&mut self.terms.store.facts);
+        self.terms.store.facts.clear();
         let searched = search(&mut self.terms, live, budget);
         let class = |term: Id| searched.classes[usize::from(term)].expect("what a live term uses is live");
         let input = self.terms.nodes.iter().enumerate().filter(|(term, _)| live[*term]).map(|(term, node)| {
@@ -114,7 +114,7 @@ impl<'a> Lowered<'a> {
         let roots: Vec<_> = self.roots.iter().copied().map(class).collect();
         let mut extractor = Extractor::new(&searched, &self.terms.store, input, &roots);
         extractor.improve(&searched, &roots);
-        self.terms.store.facts = term_facts;
+        self.terms.recall_facts();
         let (terms, refined) = self.write_back(&extractor, &roots, searched.graph.ids());
         let step: Vec<_> = searched.classes.iter().map(|class| terms[usize::from((*class)?)]).collect();
         let (image, roots) = self.after(&step);

@@ -103,22 +103,22 @@ pub(super) fn view<'a>(graph: &'a Graph, users: &'a [Vec<Id>]) -> View<'a> {
 }
 
 impl Analysis<Node> for Analyser<'_, '_> {
-    type Data = Option<Id>;
+    type Data = Id;
 
     #[inline]
-    fn make(graph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Option<Id> {
+    fn make(graph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Id {
         let analyser = &mut graph.analysis;
         let facts = analyser.analyse(node, id);
         analyser.store.facts.push(facts);
         analyser.members.push(Member { leader: id, next: id, seen_anew: analyser.now, grew: 0, is_duplicate: false });
-        Some(id)
+        id
     }
 
-    fn remake(graph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Option<Id> {
+    fn remake(graph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Id {
         let (analyser, mut node) = (&mut graph.analysis, node.clone());
         node.children.iter_mut().for_each(|child| *child = analyser.leader(*child));
         analyser.remade = Some(analyser.analyse(&node, id));
-        None
+        id
     }
 
     fn pre_union(graph: &EGraph<Node, Self>, a: Id, b: Id, why: &Option<Justification>) {
@@ -134,11 +134,11 @@ impl Analysis<Node> for Analyser<'_, '_> {
         }
     }
 
-    fn merge(&mut self, into: &mut Option<Id>, from: Option<Id>) -> DidMerge {
-        let (Some(into), Some(other)) = (*into, from.map(|id| *self.store.facts(id)).or(self.remade.take())) else {
-            return DidMerge(false, false);
-        };
-        from.inspect(|&from| self.join(into, from));
+    fn merge(&mut self, &mut into: &mut Id, from: Id) -> DidMerge {
+        let other = self.remade.take().unwrap_or_else(|| {
+            self.join(into, from);
+            *self.store.facts(from)
+        });
         self.store.facts[usize::from(into)].merge(other)
     }
 }

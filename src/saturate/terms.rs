@@ -60,13 +60,15 @@ pub(super) struct Terms<'a> {
 
 impl<'a> Terms<'a> {
     pub fn new(mut store: Store<'a>, stage: Stage, size: usize, tally: &'a mut Tally) -> Self {
-        store.facts.reserve(size);
+        // Room that is never used takes no memory, while growing would hold two copies.
+        let room = 2 * size;
+        store.facts.reserve(room);
         Self {
             store,
-            nodes: Vec::with_capacity(size),
+            nodes: Vec::with_capacity(room),
             ids: HashTable::with_capacity(size),
             hasher: DefaultHashBuilder::default(),
-            states: Vec::with_capacity(size),
+            states: Vec::with_capacity(room),
             stage,
             undecided: HashSet::new(),
             fuel: u64::MAX,
@@ -86,6 +88,15 @@ impl<'a> Terms<'a> {
     pub fn begin(&mut self, stage: Stage) {
         self.stage = stage;
         self.states.fill(State::Untried);
+    }
+
+    /// Works out the facts of the terms again, after a search has used their room for those of its classes.
+    pub fn recall_facts(&mut self) {
+        self.store.facts.clear();
+        for (id, node) in self.nodes.iter().enumerate() {
+            let facts = self.store.analyse(node, id.into(), true);
+            self.store.facts.push(facts);
+        }
     }
 
     /// The term of `node`, with no rule tried.
