@@ -3,10 +3,12 @@
 mod check;
 mod emit;
 mod expectations;
+mod explain;
 mod explore;
 mod optimize;
 mod output;
 mod passes;
+mod rules;
 mod run;
 mod verify;
 
@@ -55,6 +57,10 @@ enum Command {
     Run(run::Run),
     /// Try every ordering of some passes, and rank the outcomes
     Explore(Box<explore::Explore>),
+    /// Show which rules changed each value, why a rule did not fire, or the e-graph; by default for --saturate
+    Explain(explain::Explain),
+    /// List the built-in rule sets, or print one
+    Rules(rules::Rules),
     /// Print a script that completes eqopt's flags in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -135,6 +141,8 @@ fn run(cli: Cli) -> Result<(), Failure> {
         Some(Command::Verify(verify)) => verify.run(&cli.globals.dialects()?),
         Some(Command::Run(run)) => run.run(&cli.globals.dialects()?),
         Some(Command::Explore(explore)) => explore.run(&cli.globals.dialects()?),
+        Some(Command::Explain(explain)) => explain.run(&cli.globals.dialects()?),
+        Some(Command::Rules(rules)) => rules.run(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "eqopt", &mut script);

@@ -16,6 +16,11 @@ const FILE: &str = "pipeline";
 pub(super) struct PassFlags(Vec<(&'static str, String)>);
 
 impl PassFlags {
+    /// These flags or, if there are none, `--saturate`.
+    pub fn or_saturate(&self) -> Self {
+        Self(if self.0.is_empty() { vec![("saturate", String::new())] } else { self.0.clone() })
+    }
+
     /// Makes the passes.
     pub fn pipeline(&self, dialects: &Dialects) -> Result<Pipeline, Failure> {
         let (registry, setup, mut pipeline) = (Registry::builtin(), Setup::new(dialects), Pipeline::default());

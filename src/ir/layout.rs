@@ -107,3 +107,12 @@ pub(crate) struct Layout {
     /// For each op that releases spell differently, whether the text puts its properties in `<…>`.
     pub angled_props: HashMap<Name, bool>,
 }
+
+impl Layout {
+    /// The name that `text`, which this is the layout of, gives `value`.
+    pub fn value_name(&self, text: &str, value: Value) -> Option<String> {
+        let name = self.names.get(usize::try_from(value.id).ok()?)?;
+        let base = &text[name.span.range()];
+        Some(name.position.map_or_else(|| base.to_owned(), |position| format!("{base}#{position}")))
+    }
+}

@@ -105,8 +105,6 @@ impl Module {
 
     /// The name that the text gives `value`, such as `%x` or `%0#1`.
     pub fn value_name(&self, value: Value) -> Option<String> {
-        let name = self.layout.names.get(usize::try_from(value.id).ok()?)?;
-        let base = &self.source.text()[name.span.range()];
-        Some(name.position.map_or_else(|| base.to_owned(), |position| format!("{base}#{position}")))
+        self.layout.value_name(self.source.text(), value)
     }
 }

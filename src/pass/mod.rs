@@ -41,7 +41,8 @@ pub use saturate::Rewrite;
 
 use crate::dialect::Dialects;
 use crate::ir::{Module, Name, Op};
-use crate::source::{Diagnostic, Result};
+use crate::saturate::{Explanation, Inquiry};
+use crate::source::{Diagnostic, Result, did_you_mean};
 
 /// A change to a module.
 pub trait Pass: Send + Sync {
@@ -60,6 +61,12 @@ pub struct Context<'a> {
     pub statistics: Option<String>,
     /// What passes that only inspect the module found. The command prints it in place of the module.
     pub listing: Option<String>,
+    /// What the passes that apply rules should explain, and their answers.
+    pub inquiry: Option<Inquiry>,
+    /// See [`Self::inquiry`].
+    pub explanations: Vec<Explanation>,
+    /// The rules of the passes that have run with an inquiry.
+    rule_names: Vec<Name>,
     /// The kind of function that a nested pipeline is limited to.
     anchor: Option<Name>,
 }
@@ -67,7 +74,16 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// A context that keeps no statistics.
     pub fn new(dialects: &'a Dialects) -> Self {
-        Self { dialects, remarks: Vec::new(), statistics: None, listing: None, anchor: None }
+        Self {
+            dialects,
+            remarks: Vec::new(),
+            statistics: None,
+            listing: None,
+            inquiry: None,
+            explanations: Vec::new(),
+            rule_names: Vec::new(),
+            anchor: None,
+        }
     }
 
     /// Adds a line to the statistics, if they are kept.
@@ -75,6 +91,15 @@ impl<'a> Context<'a> {
         if let Some(statistics) = &mut self.statistics {
             *statistics += &format!("{line}\n");
         }
+    }
+
+    /// Fails unless a pass that has run with an [inquiry](Self::inquiry) had a rule of this name.
+    pub(crate) fn expect_rule(&self, name: &str) -> Result<()> {
+        if self.rule_names.iter().any(|known| *known == name) {
+            return Ok(());
+        }
+        let hint = did_you_mean(name, self.rule_names.iter().map(|known| known.as_str()));
+        Err(Diagnostic::error(format!("no pass has a rule named `{name}`{hint}")))
     }
 
     /// Whether a pass that is [`PassInfo::per_function`] may change `op`, which is directly in the module. Inside

@@ -1,7 +1,7 @@
 //! `--saturate` and `--greedy`: apply rule files to every function.
 
 use super::{Context, OptionInfo, OptionKind, Options, Pass, PassInfo, Setup};
-use crate::ir::{Module, Op};
+use crate::ir::{Module, Name, Op};
 use crate::rule::RuleSet;
 use crate::saturate::{self, Strategy};
 use crate::source::Result;
@@ -85,9 +85,15 @@ impl Rewrite {
         context: &mut Context,
         wanted: impl Fn(&Context, &Op) -> bool,
     ) -> Result<()> {
-        let options = saturate::Options { measure: context.statistics.is_some(), ..self.options.clone() };
+        let options = saturate::Options {
+            measure: context.statistics.is_some(),
+            inquiry: context.inquiry.clone(),
+            ..self.options.clone()
+        };
         let mut report = saturate::run_on(module, &self.rules, &options, |op| wanted(context, op))?;
         context.remarks.append(&mut report.remarks);
+        context.explanations.append(&mut report.explanations);
+        context.rule_names.extend(self.rules.names().filter(|_| options.inquiry.is_some()).map(Name::new));
         context.record(report.to_string().trim_end());
         Ok(())
     }

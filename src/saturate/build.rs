@@ -68,6 +68,11 @@ impl Plan {
         complete
     }
 
+    /// The position of `id` among the new nodes, if it is one.
+    pub fn position(&self, id: Id) -> Option<usize> {
+        usize::from(id).checked_sub(self.first)
+    }
+
     /// Adds the nodes to a graph through `add`, and returns what replaces each root.
     pub fn commit(&mut self, mut add: impl FnMut(Node) -> Id) -> SmallVec<[Id; 1]> {
         let mut added = SmallVec::<[Id; 8]>::new();

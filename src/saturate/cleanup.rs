@@ -52,7 +52,7 @@ impl<'a> Cleanup<'a> {
     /// The freedom of `op` with all that is inside it.
     fn freedom(&self, op: &Op) -> Freedom {
         let own = self.context.symbols.freedom(op, self.traits(op), self.early);
-        if own == Freedom::NONE || op.results().iter().any(|result| self.context.pinned.contains(result)) {
+        if own == Freedom::NONE || op.results().iter().any(|result| self.context.layout.pinned.contains(result)) {
             return Freedom::NONE;
         }
         let own = Freedom { removable: own.removable && !op.regions().iter().any(Region::has_loop), ..own };

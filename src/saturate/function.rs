@@ -9,12 +9,12 @@ use super::language::{Label, Node};
 use super::lower::lower;
 use super::place::place;
 use super::report::Tally;
-use super::search::{is_worthwhile, search};
+use super::search::{Searched, is_worthwhile, search};
 use super::sites::{Site, sites};
 use super::skeleton::Skeleton;
 use super::store::Store;
 use super::terms::{Stage, Terms};
-use super::{Context, Strategy};
+use super::{Context, Inquiry, Strategy};
 use crate::ir::Op;
 use crate::rule::{Action, Claim};
 use crate::source::{Diagnostic, Severity};
@@ -55,6 +55,10 @@ impl<'a> Lowered<'a> {
             _ if context.options.is_limited => BASE_REWRITES + REWRITES_PER_OP * size as u64,
             _ => u64::MAX,
         };
+        let is_asked = |inquiry: &&Inquiry| {
+            inquiry.function.as_ref().is_none_or(|name| function.symbol().is_some_and(|own| *own == **name))
+        };
+        terms.trace = context.options.inquiry.as_ref().filter(is_asked).map(|_| Box::default());
         let skeleton = lower(function, early, size, &mut terms, diagnostics);
         let (image, roots) = ((0..terms.nodes.len()).map(|id| Some(id.into())).collect(), skeleton.roots.clone());
         Self { terms, skeleton, image, roots }
@@ -74,6 +78,16 @@ impl<'a> Lowered<'a> {
         self.terms.begin(stage);
         let step = self.terms.simplify_all(&self.roots, replacement);
         (self.image, self.roots) = self.after(&step);
+        self.advance_trace(Some(&step));
+    }
+
+    fn advance_trace(&mut self, step: Option<&[Option<Id>]>) {
+        self.terms.trace.iter_mut().for_each(|trace| trace.advance(&self.terms.nodes, step));
+    }
+
+    fn wants_picture(&self) -> bool {
+        self.terms.trace.is_some()
+            && self.terms.store.context.options.inquiry.as_ref().is_some_and(|inquiry| inquiry.pictures)
     }
 
     fn sites(&self, image: &[Option<Id>], roots: &[Id]) -> Option<(Vec<Site>, f64)> {
@@ -84,7 +98,7 @@ impl<'a> Lowered<'a> {
         let mut budget = None;
         for _ in 0..MAX_ROUNDS {
             let live = self.terms.live(&self.roots);
-            if !is_worthwhile(&mut self.terms, &live) {
+            if !(is_worthwhile(&mut self.terms, &live) || budget.is_none() && self.wants_picture()) {
                 return;
             }
             let budget = budget.get_or_insert_with(|| {
@@ -114,14 +128,23 @@ impl<'a> Lowered<'a> {
         let roots: Vec<_> = self.roots.iter().copied().map(class).collect();
         let mut extractor = Extractor::new(&searched, &self.terms.store, input, &roots);
         extractor.improve(&searched, &roots);
+        let wants_picture = self.wants_picture();
+        if let Some(trace) = &mut self.terms.trace {
+            trace.prove(&self.terms.store, &searched, &extractor);
+            if wants_picture {
+                trace.draw(&self.terms.store, &searched, &extractor, &roots);
+            }
+        }
         self.terms.recall_facts();
-        let (terms, refined) = self.write_back(&extractor, &roots, searched.graph.ids());
+        let (terms, refined) = self.write_back(&extractor, &roots, &searched);
         let step: Vec<_> = searched.classes.iter().map(|class| terms[usize::from((*class)?)]).collect();
         let (image, roots) = self.after(&step);
         // Extraction takes a value that is needed in several scopes to be shared wherever it may be.
         if before.zip(self.sites(&image, &roots)).is_some_and(|((_, before), (_, after))| after > before) {
+            self.advance_trace(None);
             return false;
         }
+        self.advance_trace(Some(&step));
         (self.image, self.roots) = (image, roots);
         refined > 0
             && live.iter().filter(|&&is_live| is_live).count() <= TERMS_FOR_ANY_ROUND + TERMS_PER_REFINEMENT * refined
@@ -129,8 +152,9 @@ impl<'a> Lowered<'a> {
 
     /// Makes the chosen nodes terms, trying the refinements on each. Returns the term of each needed class, and
     /// how many of them are refinements that the search has not seen through.
-    fn write_back(&mut self, extractor: &Extractor, roots: &[Id], classes: usize) -> (Vec<Option<Id>>, usize) {
-        let (mut terms, mut work, mut refined) = (vec![None::<Id>; classes], roots.to_vec(), 0);
+    fn write_back(&mut self, extractor: &Extractor, roots: &[Id], searched: &Searched) -> (Vec<Option<Id>>, usize) {
+        let (mut terms, mut work, mut refined) = (vec![None::<Id>; searched.graph.ids()], roots.to_vec(), 0);
+        let mut simplified = Vec::new();
         work.reverse();
         while let Some(&class) = work.last() {
             let (node, pending) = (extractor.choice(class), work.len());
@@ -150,8 +174,10 @@ impl<'a> Lowered<'a> {
                 let term = self.terms.simplified(written);
                 refined += usize::from(is_offer || term != written);
                 terms[usize::from(class)] = Some(term);
+                simplified.extend((term != written).then_some((class, written)));
             }
         }
+        self.terms.trace.iter_mut().for_each(|trace| trace.after_extraction(searched, extractor, &simplified));
         (terms, refined)
     }
 
@@ -201,9 +227,12 @@ pub(super) fn optimize(
         if has_failed {
             return;
         }
+        let explanation =
+            context.options.inquiry.as_ref().and_then(|inquiry| lowered.terms.explanation(function, inquiry));
         let has_changed = lowered.place(function);
         let skeleton = lowered.skeleton;
         tally.has_changed |= has_changed;
+        tally.explanations.extend(explanation);
         if !skeleton.needs_cleanup && skeleton.scopes.len() <= 1 {
             return;
         }

@@ -93,7 +93,7 @@ impl<'b> Lowering<'_, 'b> {
     }
 
     fn is_pinned(&self, value: &Value) -> bool {
-        let pinned = self.terms.store.context.pinned;
+        let pinned = &self.terms.store.context.layout.pinned;
         !pinned.is_empty() && pinned.contains(value)
     }
 
@@ -286,8 +286,17 @@ impl<'b> Lowering<'_, 'b> {
         }
         self.notice(op, info, written);
         let term = self.terms.simplified(written);
+        self.follow(op, written, term);
         self.moment_is_current = false;
         self.bind_results(op, term, position, Entry::Pure { term, label });
+    }
+
+    /// Tells the trace, if there is one, that the term of `op` was `written` and is now `term`.
+    #[inline]
+    fn follow(&mut self, op: &Op, written: Id, term: Id) {
+        if let (Some(trace), Some(&value)) = (&mut self.terms.trace, op.results().first()) {
+            trace.follow(&self.terms.nodes, value, op.span().unwrap_or_default(), written, term);
+        }
     }
 
     /// Binds the results of `op` to `term`, or to its projections, and completes the op's record.
@@ -368,6 +377,7 @@ impl<'b> Lowering<'_, 'b> {
                 }
             }
             if let Some(term) = is_free.then(|| self.terms.rewrite_effect(written, moment)).flatten() {
+                self.follow(op, written, term);
                 self.skeleton.roots.extend(matches!(self.terms.node(term).label, Label::Effect(_)).then_some(term));
                 self.moment_is_current = false;
                 return self.bind_results(op, term, position, Entry::Pure { term, label });

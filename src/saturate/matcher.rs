@@ -50,11 +50,17 @@ pub(super) struct Match<'a> {
     pub lists: &'a [Id],
     /// An op that the rewrite drops has a flag, so the rewrite is only a refinement.
     pub drops_flags: bool,
+    nodes: &'a [Bound],
 }
 
 impl Match<'_> {
     pub fn term(&self, slot: Slot) -> Id {
         term_in(self.slots, slot)
+    }
+
+    /// The node that the op in `slot` matched, if the matcher [records](Matcher::recorded_root) them.
+    pub fn node(&self, slot: Slot) -> Option<Id> {
+        if let Bound::Term(id) = self.nodes.get(slot)? { Some(*id) } else { None }
     }
 
     /// The term or terms in a slot, or those that its region yields.
@@ -87,6 +93,8 @@ pub(super) struct Matcher {
     pub steps: u64,
     /// See [`Scope::assumed_size`].
     pub assumed_size: Option<i64>,
+    /// The id of the root node, if each match is to say which nodes it went through. They follow its slots.
+    pub recorded_root: Option<Id>,
 }
 
 /// What holds for the path of choices so far.
@@ -136,6 +144,10 @@ impl Matcher {
     pub fn run(&mut self, store: &Store, view: &View, variant: &Variant, id: Id, root: &Node, limit: Option<Limit>) {
         self.slots.resize(variant.slots, Bound::Absent);
         self.slots[0] = Bound::Term(id);
+        if let Some(root) = self.recorded_root {
+            self.slots.push(Bound::Term(root));
+            self.slots.resize(2 * variant.slots, Bound::Absent);
+        }
         self.lists.clear();
         self.found.clear();
         self.drops_flags.clear();
@@ -152,7 +164,10 @@ impl Matcher {
 
     pub fn matches(&self) -> impl Iterator<Item = Match<'_>> {
         let all = self.found.chunks_exact(self.slots.len().max(1)).zip(&self.drops_flags);
-        all.map(|(slots, &drops_flags)| Match { slots, lists: &self.lists, drops_flags })
+        all.map(|(slots, &drops_flags)| {
+            let (slots, nodes) = slots.split_at(slots.len() >> u8::from(self.recorded_root.is_some()));
+            Match { slots, lists: &self.lists, drops_flags, nodes }
+        })
     }
 }
 
@@ -229,6 +244,9 @@ impl Run<'_, '_> {
             self.matcher.steps += 1;
             if self.matcher.steps > self.limit.max_steps {
                 return;
+            }
+            if let Some(recorded) = self.matcher.slots.get_mut(self.variant.slots + slot) {
+                *recorded = Bound::Term(node);
             }
             let has_fresh = path.has_fresh || self.is_recent(node, |member| member.seen_anew);
             visit(self, &view.nodes[usize::from(node)], Path { has_fresh, ..path });

@@ -25,6 +25,7 @@ mod budget;
 mod build;
 mod cleanup;
 mod cost;
+mod explain;
 mod extract;
 mod facts;
 mod function;
@@ -49,7 +50,7 @@ mod terms;
 
 use std::sync::Arc;
 
-use hashbrown::HashSet;
+pub use explain::{Change, Explanation, Inquiry, NearMiss, Obstacle, Picture, Step};
 pub(crate) use link::link;
 pub(crate) use once::Forced;
 use rayon::prelude::*;
@@ -61,7 +62,7 @@ use self::report::Tally;
 use self::symbols::{Symbols, is_table};
 use crate::dialect::{Dialects, Traits};
 use crate::ir::layout::Layout;
-use crate::ir::{Module, Op, Value};
+use crate::ir::{Module, Op};
 use crate::rule::RuleSet;
 use crate::source::{Result, Severity, Source};
 
@@ -92,11 +93,13 @@ pub struct Options {
     pub dynamic_size: i64,
     /// Whether the report gives the cost before and after.
     pub measure: bool,
+    /// What the report should explain.
+    pub inquiry: Option<Inquiry>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { strategy: Strategy::Saturate, is_limited: true, dynamic_size: 128, measure: false }
+        Self { strategy: Strategy::Saturate, is_limited: true, dynamic_size: 128, measure: false, inquiry: None }
     }
 }
 
@@ -108,7 +111,7 @@ struct Context<'a> {
     options: &'a Options,
     symbols: &'a Symbols,
     source: &'a Arc<Source>,
-    pinned: &'a HashSet<Value>,
+    layout: &'a Layout,
 }
 
 /// What all the functions of a run share.
@@ -140,7 +143,7 @@ impl<'a> Run<'a> {
             options: self.options,
             symbols,
             source: &self.source,
-            pinned: &self.layout.pinned,
+            layout: &self.layout,
         }
     }
 }
@@ -217,7 +220,7 @@ pub fn run_on(module: &mut Module, rules: &RuleSet, options: &Options, wanted: i
 
 /// The cost of all the functions in `module`, by the costs in `rules`.
 pub fn cost(module: &Module, rules: &RuleSet, options: &Options) -> f64 {
-    let options = Options { measure: true, ..options.clone() };
+    let options = Options { measure: true, inquiry: None, ..options.clone() };
     let run = Run::new(module, rules, false, &options);
     shared_units(module, rules.dialects())
         .iter()

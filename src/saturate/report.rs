@@ -4,6 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
+use super::Explanation;
 use crate::rule::RuleSet;
 use crate::source::Diagnostic;
 
@@ -25,6 +26,7 @@ pub(super) struct Tally {
     pub ran_out: bool,
     pub limited_functions: u64,
     pub has_changed: bool,
+    pub explanations: Vec<Explanation>,
 }
 
 impl Tally {
@@ -75,6 +77,7 @@ impl Tally {
         self.iterations += other.iterations;
         self.limited_functions += other.limited_functions;
         self.has_changed |= other.has_changed;
+        self.explanations.extend(other.explanations);
         self
     }
 
@@ -103,6 +106,7 @@ impl Tally {
             has_changed: self.has_changed,
             costs: None,
             remarks,
+            explanations: self.explanations,
         }
     }
 }
@@ -131,6 +135,8 @@ pub struct Report {
     pub costs: Option<(f64, f64)>,
     /// What `diagnose` rules had to say.
     pub remarks: Vec<Diagnostic>,
+    /// The answers to [`Options::inquiry`](super::Options::inquiry), one for each function.
+    pub explanations: Vec<Explanation>,
 }
 
 impl fmt::Display for Report {

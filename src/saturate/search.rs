@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::budget::{Budget, PER_MATCH, PER_NODE};
 use super::build::{Plan, Site};
+use super::explain::Trace;
 use super::graph::{Analyser, Classes, Graph, Time, view};
 use super::index::Entry;
 use super::language::{Label, Node};
@@ -57,6 +58,7 @@ type Outline = (Name, Dict, Id, Id);
 struct Search<'a, 'b> {
     graph: Graph<'a, 'b>,
     tally: &'a mut Tally,
+    trace: Option<&'a mut Trace>,
     budget: &'a mut Budget,
     progress: Vec<Progress>,
     users: Vec<Vec<Id>>,
@@ -94,6 +96,7 @@ pub(super) fn search(terms: &mut Terms, live: &[bool], budget: &mut Budget) -> S
     let mut search = Search {
         graph,
         tally: terms.tally,
+        trace: terms.trace.as_deref_mut(),
         budget,
         progress,
         users,
@@ -116,8 +119,7 @@ pub(super) fn search(terms: &mut Terms, live: &[bool], budget: &mut Budget) -> S
     }
     terms.undecided.clear();
     search.saturate();
-    let classes = loaded.into_iter().map(|entry| entry.map(|(id, _)| search.leader(id))).collect();
-    search.finish(classes)
+    search.finish(&terms.nodes, loaded.into_iter().map(|entry| entry.map(|(id, _)| id)).collect())
 }
 
 impl Search<'_, '_> {
@@ -182,12 +184,16 @@ impl Search<'_, '_> {
     /// Gives each class that has become a constant the node that says so.
     #[inline]
     fn add_constants(&mut self) {
-        while let Some((class, label)) = self.graph.analysis.folded.pop() {
-            let (class, store) = (self.leader(class), &mut *self.graph.analysis.store);
+        while let Some((id, label)) = self.graph.analysis.folded.pop() {
+            let (class, store) = (self.leader(id), &mut *self.graph.analysis.store);
             let (context, facts) = (store.context, *store.facts(class));
             let constant = facts.constant.and_then(|value| store.folded(label, value));
             let Some((constant, (rule, _))) = constant.zip(context.folding) else { continue };
             let (node, _) = self.add(constant, self.progress[usize::from(class)].origin);
+            if let Some(trace) = &mut self.trace {
+                let rewrite = trace.folding(self.graph.nodes(), rule, id, node);
+                trace.relate(rewrite, (facts.moment != 0).then_some((class, node)));
+            }
             if facts.moment == 0 { self.union(class, node, rule) } else { self.offer(rule, [(class, node)].into()) }
         }
     }
@@ -338,6 +344,7 @@ impl Search<'_, '_> {
     fn try_entry(&mut self, entry: &Entry, id: Id, node: &Node, since: Option<Time>, added: &mut VecDeque<Id>) -> bool {
         let (class, variant, max_steps) = (self.leader(id), entry.variant, self.budget.share());
         let (mut matcher, mut plan) = self.spare.pop().unwrap_or_default();
+        matcher.recorded_root = self.trace.is_some().then_some(id);
         let is_redundant = |slots: &[Bound]| matches!(&variant.action, Action::Replace(right) if self.outlined(&right[0], slots) == Some(class));
         let limit = Limit { since, max_steps, is_redundant: variant.grows.then_some(&is_redundant) };
         matcher.run(self.graph.analysis.store, &view(&self.graph, &self.users), variant, class, node, Some(limit));
@@ -345,6 +352,7 @@ impl Search<'_, '_> {
         let mut is_finished = matcher.steps <= max_steps;
         if matcher.has_matches() && self.budget.is_closing() && variant.grows {
             self.tally.starve(rule);
+            self.trace.iter_mut().for_each(|trace| trace.hold_back(rule));
             is_finished = true;
         } else if matcher.has_matches() || matcher.steps > PER_NODE {
             for found in matcher.matches() {
@@ -403,11 +411,22 @@ impl Search<'_, '_> {
             && !found.drops_flags
             && pairs.all(|(old, new)| (old.moment, old.levels) == (new.moment, new.levels))
             && !drops_trap();
-        let mut left = plan.nodes.len();
+        let traced = self.trace.as_mut().map(|trace| trace.sides(&view(&self.graph, &[]), variant, found, plan));
+        let (count, mut position, folding) = (plan.nodes.len(), 0, self.graph.analysis.store.context.folding);
         let news = plan.commit(|node| {
-            left -= 1;
-            self.add_built(node, origin, entry, (is_equal && left == 0).then_some(&mut *added))
+            position += 1;
+            let id = self.add_built(node, origin, entry, (is_equal && position == count).then_some(&mut *added));
+            if let (Some(trace), Some((_, built))) = (&mut self.trace, &traced) {
+                trace.added(self.graph.nodes(), built[position - 1], id, folding.map(|(rule, _)| rule));
+            }
+            id
         });
+        if let (Some(trace), Some((sides, _))) = (&mut self.trace, traced) {
+            sides
+                .into_iter()
+                .zip(roots.clone().zip(&news))
+                .for_each(|(side, (old, &new))| trace.relate(side, (!is_equal).then_some((old, new))));
+        }
         if is_equal {
             self.union(found.term(0), news[0], variant.rule)
         } else {
@@ -450,7 +469,7 @@ impl Search<'_, '_> {
         id
     }
 
-    fn finish(mut self, classes: Vec<Option<Id>>) -> Searched {
+    fn finish(mut self, terms: &[Node], mut classes: Vec<Option<Id>>) -> Searched {
         let mut extra = Vec::new();
         for (old, new) in self.offers.iter_mut().flat_map(|offer| &mut offer.replacements) {
             (*old, *new) = (self.graph.analysis.leader(*old), self.graph.analysis.leader(*new));
@@ -462,6 +481,8 @@ impl Search<'_, '_> {
         self.tally.nodes += (graph.nodes.len() - extra.len()) as u64;
         self.tally.classes += self.graph.number_of_classes() as u64;
         let (store, view) = (&*self.graph.analysis.store, view(&self.graph, &[]));
+        self.trace.iter_mut().for_each(|trace| trace.end_search(terms, &view, classes.clone(), &positions));
+        classes.iter_mut().flatten().for_each(|class| *class = view.leader(*class));
         let (mut matcher, mut illegal) = (Matcher::default(), HashSet::new());
         for (id, node) in view
             .nodes

@@ -60,7 +60,7 @@ pub(super) fn spell(sexp: &Sexp) -> String {
 
 impl Store<'_> {
     /// `node`, whose children are written as `children`. `name` names the values of the program.
-    pub(super) fn to_sexp(&self, node: &Node, mut children: Vec<Sexp>, name: &mut dyn FnMut(Value) -> String) -> Sexp {
+    pub fn to_sexp(&self, node: &Node, mut children: Vec<Sexp>, name: &mut dyn FnMut(Value) -> String) -> Sexp {
         let parameter = |level: u8, index: usize| word(format!("?{}{index}", char::from(b'a' + level)));
         let Some(head) = node.label.head().map(|head| self.head(head)) else {
             return match node.label {

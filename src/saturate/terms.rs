@@ -9,6 +9,7 @@ use egg::Id;
 use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 
 use super::build::{Plan, Site};
+use super::explain::Trace;
 use super::index::Entry;
 use super::language::{Label, Node};
 use super::matcher::{Matcher, View};
@@ -56,6 +57,7 @@ pub(super) struct Terms<'a> {
     pub matcher: Matcher,
     spare_plans: Vec<Plan>,
     pub tally: &'a mut Tally,
+    pub trace: Option<Box<Trace>>,
 }
 
 impl<'a> Terms<'a> {
@@ -77,6 +79,7 @@ impl<'a> Terms<'a> {
             matcher: Matcher::default(),
             spare_plans: Vec::new(),
             tally,
+            trace: None,
         }
     }
 
@@ -178,12 +181,15 @@ impl<'a> Terms<'a> {
         let label = node.label;
         let constants = values.iter().map(|&value| self.store.folded(label, value).map(|node| self.intern(node)));
         let constants: super::language::Children = constants.collect::<Option<_>>()?;
-        self.tally.fire(context.folding?.0);
-        Some(if let [only] = constants[..] {
+        let new = if let [only] = constants[..] {
             only
         } else {
             self.intern(Node { label: Label::Results, children: constants })
-        })
+        };
+        let (rule, _) = context.folding?;
+        self.tally.fire(rule);
+        self.trace.iter_mut().for_each(|trace| trace.fold(&self.nodes, rule, id, new));
+        Some(new)
     }
 
     /// Applies the first of `entries` that can replace `id`.
@@ -227,11 +233,14 @@ impl<'a> Terms<'a> {
         let new = (is_planned && is_allowed).then(|| {
             self.fuel -= 1;
             self.chain += 1;
+            self.trace.iter_mut().for_each(|trace| trace.replace(&self.nodes, entry.variant.rule, id, &plan));
             let mut comes_back = false;
             let new = plan.commit(|node| {
                 let term = self.intern(node);
                 comes_back |= term != id && self.states[usize::from(term)] == State::Open;
-                self.simplified(term)
+                let new = self.simplified(term);
+                self.trace.iter_mut().for_each(|trace| trace.continue_with(id, term));
+                new
             })[0];
             self.chain -= 1;
             self.endless = self.endless.or((is_required && comes_back).then_some(entry.variant.rule));
@@ -243,6 +252,15 @@ impl<'a> Terms<'a> {
         }
         self.spare_plans.push(plan);
         new.filter(|&new| new != id).inspect(|_| self.tally.fire(entry.variant.rule))
+    }
+
+    /// The terms that use each term.
+    pub fn users(&self) -> Vec<Vec<Id>> {
+        let mut users = vec![Vec::new(); self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            node.children.iter().for_each(|&child| users[usize::from(child)].push(Id::from(id)));
+        }
+        users
     }
 
     /// For each term, whether one of `roots` needs it.
@@ -265,7 +283,10 @@ impl<'a> Terms<'a> {
             image.push(is_live.then(|| {
                 let mut node = self.nodes[id].clone();
                 node.children.iter_mut().for_each(|child| *child = image[usize::from(*child)].unwrap_or(*child));
-                replacement(id.into()).unwrap_or_else(|| self.simplify(node))
+                let written = self.intern(node);
+                let new = replacement(id.into()).unwrap_or_else(|| self.simplified(written));
+                self.trace.iter_mut().for_each(|trace| trace.revisit(id.into(), written));
+                new
             }));
         }
         image
