@@ -9,7 +9,7 @@ use super::symbols::is_table;
 use crate::dialect::{Dialects, Traits};
 use crate::ir::{Attr, Form, Module, Name, Op, SymbolNames};
 use crate::rule::{Import, RuleSet};
-use crate::source::{Diagnostic, Result, Source};
+use crate::source::{Result, Source};
 use crate::text;
 
 /// The annotation of a copy. It holds the stand-in.
@@ -94,10 +94,12 @@ impl Linker<'_> {
         for op in needed.iter().map(|&position| &imported[position]) {
             let Some(symbol) = op.symbol() else { continue };
             let name = free.claim(symbol);
-            if name != symbol && self.is_declaration(op) {
-                let message =
-                    format!("cannot import the declaration of `@{symbol}`: the module has another `@{symbol}`");
-                return Err(Diagnostic::error(message));
+            let clashes = name != symbol && self.is_declaration(op);
+            if let Some(other) =
+                clashes.then(|| members.iter().find(|member| member.symbol() == Some(symbol))).flatten()
+            {
+                let message = format!("a rule imports the declaration of another `@{symbol}`, which cannot be renamed");
+                return Err(self.home.error(other, message));
             }
             names.insert(symbol, name);
         }

@@ -3,5 +3,6 @@
 mod cli;
 mod command;
 mod explore;
+mod examples;
 mod golden;
 mod verify;
