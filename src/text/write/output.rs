@@ -17,6 +17,8 @@ pub(super) struct Output<'a> {
     pending: Span,
     /// How far the source has been copied or passed over.
     reached: u32,
+    /// Where the module ends. Imported text lies past it.
+    end: u32,
     last_byte: Option<u8>,
 }
 
@@ -32,6 +34,7 @@ impl<'a> Output<'a> {
             keep_comments,
             pending,
             reached,
+            end: layout.span.end,
             last_byte: None,
         }
     }
@@ -66,7 +69,9 @@ impl<'a> Output<'a> {
 
     /// Notes that the source up to `end` has been written in another way.
     pub fn skip_to(&mut self, end: u32) {
-        self.reached = self.reached.max(end);
+        if end <= self.end {
+            self.reached = self.reached.max(end);
+        }
     }
 
     /// Writes the comments that stood ahead of removed ops, from the text last copied up to `end`.

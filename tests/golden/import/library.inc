@@ -29,6 +29,10 @@ module @library {
 
   func.func private @acme.cosine(f32) -> f32
 
+  hal.executable.source private @exp {
+    hal.executable.export public @exp ordinal(0) layout(#hal.pipeline.layout<bindings = [#hal.pipeline.binding<storage_buffer>]>)
+  }
+
   flow.executable private @kernels {
     flow.executable.export public @negate workgroups() -> (index, index, index) {
       %x, %y, %z = iree_tensor_ext.dispatch.workgroup_count_from_slice()
