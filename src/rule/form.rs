@@ -53,8 +53,6 @@ pub(crate) struct Variant {
     pub guards: Vec<Guard>,
     pub action: Action,
     pub slots: usize,
-    /// The names that the rule gives to values.
-    pub names: Vec<(Name, Slot)>,
     /// How many ops lie on the longest path down from a root, less one. A constant counts as an op.
     pub depth: usize,
     /// The slots of the values that the left side uses and the right does not.

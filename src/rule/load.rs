@@ -153,7 +153,8 @@ impl RuleSet {
                 action(compiler, &sides.left, right, roots)
             })?);
         }
-        Ok(self.variants.extend(variants))
+        self.variants.extend(variants);
+        Ok(())
     }
 
     /// Every combination of rows of the `:for` tables, each followed by the `:let`s.

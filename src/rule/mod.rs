@@ -16,5 +16,4 @@ pub use datum::{Datum, Term};
 pub(crate) use expr::{Bound, Expr, Global, KnownInt, Scope, World};
 pub(crate) use form::*;
 pub(crate) use import::Import;
-pub(crate) use semantics::Signature;
 pub use set::RuleSet;

@@ -1,9 +1,7 @@
 //! Taking the ops of one file into the module of another.
 
-use std::fmt::Write;
-
 use crate::dialect::Dialects;
-use crate::ir::{Module, Op};
+use crate::ir::{AttrKind, Module, Op, Payload};
 use crate::source::{Result, Source};
 use crate::syntax::{Cursor, Fault, Parsed};
 
@@ -48,6 +46,7 @@ fn expand(module: &Module, dialects: &Dialects) -> Parsed<String> {
 /// Appends the next token, or what it stands for.
 fn token(cursor: &mut Cursor, text: &mut String) -> Parsed<()> {
     let start = cursor.at;
+    // The `#1` of `%0#1` is no alias.
     let alias = cursor
         .peek_alias()
         .filter(|_| cursor.peek() == b'!' || start > cursor.last_end || !text.ends_with(char::is_alphanumeric));
@@ -56,14 +55,15 @@ fn token(cursor: &mut Cursor, text: &mut String) -> Parsed<()> {
         None => return cursor.skip_token().map(|()| *text += &cursor.text[start..cursor.last_end]),
         Some(value) => cursor.skip_token().map(|()| value)?,
     };
-    let is_resource = matches!(value.kind(), crate::ir::AttrKind::Dense(crate::ir::Payload::Resource(..), _));
+    let is_resource = matches!(value.kind(), AttrKind::Dense(Payload::Resource(..), _));
     let value = match value.ty().filter(|_| is_resource) {
         Some(ty) => value.elements().map(|elements| elements.into_attr(ty)),
         None => Some(value),
     };
     let value = value
         .ok_or_else(|| Fault::fatal(cursor.span_from(start), "the data of this resource is missing or unreadable"))?;
-    Ok(write!(text, "{value}").expect("a string takes every write"))
+    *text += &value.to_string();
+    Ok(())
 }
 
 /// Reads the ops in a [`self_contained`] text, so that they can be put anywhere in `module`.

@@ -2,7 +2,7 @@
 
 mod cli;
 mod command;
-mod explore;
 mod examples;
+mod explore;
 mod golden;
 mod verify;

@@ -321,15 +321,10 @@ impl<'a> Compiler<'a> {
 
     fn finish(mut self, rule: usize, roots: Vec<Slot>, action: Action) -> Result<Variant> {
         let dropped = self.mark_kept(matches!(action, Action::Replace(_)))?;
-        let named = |((name, id), meaning): &(Variable, Meaning)| match meaning {
-            Meaning::Term(slot) | Meaning::Terms(slot) if *id == 0 => Some((Name::new(name), *slot)),
-            _ => None,
-        };
         let matched = self.steps.iter().filter(|step| matches!(step, Step::Op(_))).count();
         Ok(Variant {
             rule,
             roots,
-            names: self.variables.iter().filter_map(named).collect(),
             steps: self.steps,
             guards: self.guards,
             action,

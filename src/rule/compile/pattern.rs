@@ -125,7 +125,8 @@ impl<'a> Compiler<'a> {
             _ => Vec::new(),
         };
         if !items.iter().any(|item| binds(self, item)) {
-            return Ok(self.pending.push((Some(subject), form.clone())));
+            self.pending.push((Some(subject), form.clone()));
+            return Ok(());
         }
         let number = |value: i128| Expr::Literal(Datum::Int(value));
         let (splice, count) = (only_splice(&items)?, items.len() as i128);
@@ -234,7 +235,8 @@ impl<'a> Compiler<'a> {
         }
         pattern.body = op.body.map(|body| self.body_pattern(&body, depth + 1)).transpose()?;
         deep.into_iter().try_for_each(|(form, slot)| self.pattern(form, slot, depth + 1))?;
-        Ok(self.steps.insert(position, Step::Op(Box::new(pattern))))
+        self.steps.insert(position, Step::Op(Box::new(pattern)));
+        Ok(())
     }
 
     fn body_pattern(&mut self, form: &Form<'a>, depth: usize) -> Result<BodyPattern> {
