@@ -37,7 +37,6 @@ pub(super) fn variants(rules: &RuleSet, rule: usize) -> Vec<Variant> {
             guards: Vec::new(),
             action: Action::Replace(Vec::new()),
             slots: count + 1,
-            names: Vec::new(),
             depth: 1,
             dropped: (1..=count).collect(),
             grows: false,
