@@ -101,6 +101,7 @@ impl Domain {
         // An empty tensor hides a division by zero, which real arithmetic has no value for.
         let least = usize::from(self.wild_odds.is_none());
         drawer.start_case();
+        let mut sizes = vec![common];
         let value = |input: &Input| {
             let mut shape =
                 input.shape(|| if are_equal || drawer.one_in(2) { common } else { drawer.below(5).max(least) });
@@ -111,6 +112,14 @@ impl Domain {
             if input.ty == Type::index() && style % 4 == 1 && (is_plain || !drawer.one_in(4)) {
                 return Scalar::Int(common as i64).into();
             }
+            // An index often states a size, though not always that of the dimension that one expects.
+            if input.ty == Type::index() && style % 4 == 2 && sizes.len() > 1 {
+                let at = 1 + drawer.below(sizes.len() - 1);
+                return Scalar::Int(if drawer.one_in(2) { sizes[at] } else { sizes.swap_remove(at) } as i64).into();
+            }
+            sizes.extend(
+                shape.iter().zip(input.dims.iter().flatten()).filter(|(_, dim)| **dim == DYNAMIC).map(|(size, _)| size),
+            );
             // Weights are scaled so that the sums over them stay moderate.
             let moderate = Mood::Moderate(2.0 / (shape.iter().rev().nth(1).copied().unwrap_or(1).max(1) as f64).sqrt());
             let may_be_wild = is_wild || !is_plain && matches!(input.sort, Sort::Int(_));

@@ -60,8 +60,11 @@ impl<'a> Forced<'a> {
             let is_flag = |name| rules.dialects().describe(op)?.attribute(name).map(|known| known.kind.is_droppable());
             drops_flags |= op.props().entries().iter().any(|&(name, _)| is_flag(name) == Some(true));
         });
+        let roots = |function: &Op| function.children().filter(|op| Some(op.name()) == variant.root_op()).count();
+        let before = roots(&function);
         optimize(&mut function, false, &run.context(symbols), &mut tally, &mut Vec::new());
-        tally.has_fired(variant.rule).then_some(Rewritten { function, drops_flags })
+        (tally.has_fired(variant.rule) || roots(&function) < before && matches!(variant.action, Action::Erase))
+            .then_some(Rewritten { function, drops_flags })
     }
 
     fn replace_terms(&self, symbols: &Symbols, function: &Op, variant: &Variant) -> Option<Rewritten> {

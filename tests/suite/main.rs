@@ -1,8 +1,11 @@
 //! The integration tests, in one binary because linking is slow.
 
+mod check;
 mod cli;
 mod command;
 mod examples;
 mod explore;
 mod golden;
+mod programs;
+mod properties;
 mod verify;

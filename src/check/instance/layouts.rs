@@ -56,7 +56,7 @@ impl Draft<'_, '_, '_> {
         let known = self.known(0, 0).and_then(Type::shape);
         let rank = known.map_or_else(|| shape.len() - self.chooser.below(shape.len() + 1), <[_]>::len);
         let mut proposal = self.chooser.subset(shape.len(), rank);
-        if self.chooser.one_in(3) {
+        if self.chooser.one_in(2) {
             proposal = self.chooser.shuffled(proposal);
         }
         let dims = self.dims("broadcast_dimensions", proposal)?;
@@ -177,7 +177,8 @@ impl Draft<'_, '_, '_> {
 
     fn slice(&mut self, shape: &[i64]) -> Option<()> {
         let starts = self.numbers("start_indices", shape.len(), &[0, 1, 2])?;
-        let steps = self.numbers("strides", shape.len(), &[1, 2, 3])?;
+        let steps =
+            self.numbers("strides", shape.len(), &[1, 2, 3]).filter(|steps| steps.iter().all(|&step| step > 0))?;
         let ends = reach(&starts, shape, &steps).filter(|ends| !ends.contains(&DYNAMIC))?;
         let spare = |(end, &step): (i64, &i64)| end + self.chooser.below(step.max(1) as usize) as i64;
         let proposal = ends.into_iter().zip(&steps).map(spare).collect_vec();
@@ -193,6 +194,7 @@ impl Draft<'_, '_, '_> {
         let mut lists = Vec::new();
         for (name, group, choices) in [("static_offsets", first, [0, 1, 2]), ("static_strides", first + 2, [1, 2, 1])] {
             let mut choices = choices[..if is_cramped { 2 } else { 3 }].to_vec();
+            choices.extend((group > first && self.chooser.one_in(4)).then(|| self.chooser.pick(&[0, -1])));
             choices.extend((self.count(group) != Some(0) && self.chooser.one_in(3)).then_some(DYNAMIC));
             lists.push(self.numbers(name, sizes.len(), &choices)?);
         }
@@ -298,7 +300,8 @@ impl Draft<'_, '_, '_> {
 fn reach(starts: &[i64], sizes: &[i64], steps: &[i64]) -> Option<Vec<i64>> {
     let end = |(&start, &size, &step): (&i64, &i64, &i64)| {
         unless_dynamic(&[start, size, step], || {
-            (start >= 0 && step > 0).then(|| if size == 0 { start } else { start + (size - 1) * step + 1 })
+            let last = start + (size - 1).max(0) * step;
+            (start.min(last) >= 0).then(|| start.max(last) + i64::from(size > 0))
         })
     };
     itertools::izip!(starts, sizes, steps).map(end).collect()

@@ -11,11 +11,12 @@ const MOST_ELEMENTS: i64 = 256;
 /// Narrow widths are frequent, since there all inputs can be tried. 0 stands for `index`.
 const WIDTHS: [u32; 20] = [8, 4, 32, 0, 1, 2, 3, 3, 4, 4, 5, 8, 16, 32, 64, 64, 0, 1, 33, 128];
 const STABLEHLO_WIDTHS: [u32; 8] = [8, 32, 1, 2, 4, 16, 32, 64];
+const RANKS: [usize; 10] = [0, 1, 2, 3, 4, 1, 2, 2, 3, 3];
 const FLOATS: [FloatKind; 5] = [FloatKind::F32, FloatKind::F16, FloatKind::BF16, FloatKind::F64, FloatKind::F32];
 
 /// Few sizes make it likely that shapes agree where a pattern needs them to. Equal sizes also let a rule that mixes
 /// up dimensions keep its types, and so fire.
-const SIZES: [&[i64]; 12] = [
+const SIZES: [&[i64]; 14] = [
     &[2],
     &[2, 3],
     &[1, 2],
@@ -28,11 +29,15 @@ const SIZES: [&[i64]; 12] = [
     &[DYNAMIC],
     &[1, 2, 3, DYNAMIC],
     &[0, 1, 2, 5],
+    &[2],
+    &[DYNAMIC],
 ];
 
 pub(super) struct Palette<'a> {
     pattern: &'a Pattern<'a>,
     sizes: Vec<i64>,
+    /// The rank of most drawn shapes. Were it chosen op by op, repairs would drift to the easy, low ones.
+    rank: usize,
     container: Container,
     is_stablehlo: bool,
     /// Whether ops get flags that the pattern does not name.
@@ -54,6 +59,7 @@ impl<'a> Palette<'a> {
         Self {
             pattern,
             sizes,
+            rank: chooser.pick(&RANKS),
             container: own.next().map_or(Container::Tensor, Container::Declared),
             is_stablehlo: pattern.uses("stablehlo"),
             has_flags: chooser.one_in(3),
@@ -84,7 +90,7 @@ impl<'a> Palette<'a> {
     }
 
     pub fn shape(&self, chooser: &mut Chooser) -> Vec<i64> {
-        self.sizes(chooser.pick(&[0, 1, 2, 3, 4, 1, 2, 2, 3, 3]), chooser)
+        self.sizes(if chooser.one_in(16) { chooser.pick(&RANKS) } else { self.rank }, chooser)
     }
 
     /// An element type of `class`.

@@ -61,7 +61,8 @@ impl Draft<'_, '_, '_> {
     fn dot_general(&mut self, shape: &[i64]) -> Option<()> {
         let known = [0, 1].map(|side| self.known(side, 0));
         let ranks = known.map(|ty| ty?.shape().map(<[_]>::len));
-        let (batch, summed) = (self.chooser.below(shape.len().min(2) + 1), self.chooser.pick(&[1, 1, 1, 2, 0]));
+        let (batch, summed) =
+            (self.chooser.below(shape.len().min(3) + 1), self.chooser.pick(&[1, 1, 1, 2, 0, 1, 2, 3]));
         let batch = self.dims("lhs_batching_dimensions", 0..batch)?.len();
         let summed = self.dims("lhs_contracting_dimensions", 0..summed)?.len();
         let free = shape.len().checked_sub(batch)?;

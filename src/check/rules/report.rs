@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::search::Tested;
@@ -181,7 +182,14 @@ impl fmt::Display for Report {
         let (name, location) = (&self.name, self.place.location());
         let manner = if self.is_real { "; as real arithmetic" } else { "" };
         match &self.finding {
-            Finding::Holds => write!(f, "ok        {name}: {}{manner}", self.exercise),
+            Finding::Holds => {
+                write!(f, "ok        {name}: {}{manner}", self.exercise)?;
+                self.exercise
+                    .idle
+                    .iter()
+                    .unique()
+                    .try_for_each(|(ops, reason)| write!(f, "\n            {ops}: {reason}"))
+            }
             Finding::Trusted(why) => write!(f, "trusted   {name}: {why}"),
             Finding::Untested(reason) => write!(f, "UNTESTED  {name} at {location}: {reason}"),
             Finding::Fails(failure) => {

@@ -120,7 +120,8 @@ impl Search<'_> {
 
     /// `tape`, changed in one of the `blamed` lanes, or in any if there are none.
     fn disturbed(&mut self, tape: &Tape, blamed: &[usize]) -> Tape {
-        let used = || tape.lanes.iter().positions(|lane| !lane.is_empty()).collect();
+        // The first lane sets the style of all the others. Leaving it alone keeps the hard styles in the sample.
+        let used = || tape.lanes.iter().positions(|lane| !lane.is_empty()).skip(1).collect();
         let (lanes, mut tape) = (if blamed.is_empty() { used() } else { blamed.to_vec() }, tape.clone());
         tape.disturb(lanes.get(self.drawer.below(lanes.len())).copied().unwrap_or(0), &mut self.drawer);
         tape
