@@ -24,7 +24,7 @@ fn shipped() -> RuleSet {
 fn every_shipped_rule_holds() {
     let mut rules = shipped();
     builtin_sets().iter().for_each(|set| rules.load(set.name).unwrap());
-    let reports = Checker { cases: 100, ..Checker::default() }.check(&rules).unwrap();
+    let reports = Checker { cases: Some(100), ..Checker::default() }.check(&rules).unwrap();
     let is_sound = |report: &&Report| matches!(report.finding, Finding::Holds) && report.exercise.idle.is_empty();
     assert_eq!(reports.len(), rules.names().count());
     assert!(reports.iter().all(|report| is_sound(&report)), "{}", reports.iter().filter(|r| !is_sound(r)).join("\n"));

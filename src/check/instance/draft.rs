@@ -75,7 +75,8 @@ impl<'s, 'a, 'c> Draft<'s, 'a, 'c> {
     pub fn known(&self, group: usize, position: usize) -> Option<Type> {
         let node = *self.given.get(group)?.as_ref()?.get(position)?;
         let stated = || self.sketch.solve(node, self.guess).find(|(part, _)| *part == Part::Type)?.1.as_type();
-        self.sketch.nodes[node].ty.or_else(stated)
+        let root = self.sketch.nodes[0].ty.or((self.node == 0).then_some(self.result));
+        self.sketch.nodes[node].ty.or(root.filter(|_| self.sketch.pattern.survivor == Some(node))).or_else(stated)
     }
 
     /// Gives the operands of a group their types.

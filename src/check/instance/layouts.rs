@@ -77,7 +77,7 @@ impl Draft<'_, '_, '_> {
         let mut factors = Vec::new();
         for _ in 1..count {
             let divisors = (1..=size.clamp(2, 64)).filter(|divisor| size <= 0 || size % divisor == 0).collect_vec();
-            factors.push(self.chooser.pick(&divisors));
+            factors.push(if size == DYNAMIC && self.chooser.one_in(2) { size } else { self.chooser.pick(&divisors) });
             size /= if size > 0 { factors[factors.len() - 1] } else { 1 };
         }
         factors.push(size);

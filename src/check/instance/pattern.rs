@@ -64,6 +64,8 @@ pub(in crate::check) struct Pattern<'a> {
     pub(super) conditions: Vec<Formula<'a>>,
     pub(super) equations: Vec<Equation<'a>>,
     pub(super) literals: Literals,
+    /// The term that the right side is, which must have the type of the root.
+    pub(super) survivor: Option<Slot>,
     /// The rule asks for known bits or ranges.
     pub(super) asks_for_bits: bool,
     /// The rule asks where a value comes from.
@@ -82,6 +84,7 @@ impl<'a> Pattern<'a> {
             conditions: Vec::new(),
             equations: Vec::new(),
             literals: Literals::default(),
+            survivor: None,
             asks_for_bits: false,
             asks_for_origins: false,
             is_real: rules.rules[variant.rule].fast_math,
@@ -96,6 +99,8 @@ impl<'a> Pattern<'a> {
         variant.guards.iter().for_each(|guard| pattern.add_guard(&guard.expr));
         if let Action::Replace(templates) = &variant.action {
             templates.iter().for_each(|template| pattern.note_template(template));
+            pattern.survivor =
+                if let [Template::Slot(slot)] = templates[..] { Some(pattern.class[slot]) } else { None };
         }
         pattern
     }

@@ -15,6 +15,10 @@ use self::trial::Bench;
 use crate::rule::{Claim, RuleSet, Variant};
 use crate::source::Result;
 
+/// By default the rules share this many programs, within bounds for each.
+const SHARED_CASES: u64 = 40_000;
+const FEWEST_CASES: u64 = 400;
+const MOST_CASES: u64 = 2000;
 /// However many variants a rule has, each gets at least this fraction of its cases.
 const LEAST_SHARE: u64 = 16;
 
@@ -33,20 +37,15 @@ const LEAST_SHARE: u64 = 16;
 /// assert!(matches!(reports[1].finding, Finding::Fails(_)));
 /// # Ok::<(), eqopt::source::Diagnostic>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Checker {
     /// The same seed gives the same cases.
     pub seed: u64,
-    /// How many programs to draw for each rule. Each is run on many inputs.
-    pub cases: u64,
+    /// How many programs to draw for each rule. Each is run on many inputs. The default is 2,000 for a few rules,
+    /// and down to 400 for many.
+    pub cases: Option<u64>,
     /// The names of the rules to test. If there are none, all are.
     pub only: Vec<String>,
-}
-
-impl Default for Checker {
-    fn default() -> Self {
-        Self { seed: 0, cases: 400, only: Vec::new() }
-    }
 }
 
 impl Checker {
@@ -62,7 +61,8 @@ impl Checker {
     pub fn check_with_progress(&self, rules: &RuleSet, done: impl Fn(&Report) + Sync) -> Result<Vec<Report>> {
         let bench = Bench::new(rules)?;
         let selected: Vec<_> = (0..rules.rules.len()).filter(|&rule| self.selects(&rules.rules[rule].name)).collect();
-        Ok(selected.par_iter().with_max_len(1).map(|&rule| self.report(&bench, rule)).inspect(&done).collect())
+        let cases = self.cases.unwrap_or((SHARED_CASES / selected.len().max(1) as u64).clamp(FEWEST_CASES, MOST_CASES));
+        Ok(selected.par_iter().with_max_len(1).map(|&rule| self.report(&bench, rule, cases)).inspect(&done).collect())
     }
 
     /// Whether the rule with this name is tested.
@@ -70,12 +70,12 @@ impl Checker {
         !name.is_empty() && (self.only.is_empty() || self.only.iter().any(|wanted| wanted == name))
     }
 
-    fn report(&self, bench: &Bench, position: usize) -> Report {
+    fn report(&self, bench: &Bench, position: usize, cases: u64) -> Report {
         let rule = &bench.rules.rules[position];
         let made = if rule.claim == Claim::Folds { folding::variants(bench.rules, position) } else { Vec::new() };
         let variants: Vec<&Variant> =
             bench.rules.variants.iter().filter(|variant| variant.rule == position).chain(&made).collect();
-        let cases = (self.cases / variants.len().max(1) as u64).max(self.cases.div_ceil(LEAST_SHARE));
+        let cases = (cases / variants.len().max(1) as u64).max(cases.div_ceil(LEAST_SHARE));
         // Only the first variant that fails is reported, whichever thread gets there first.
         let first_failure = AtomicUsize::new(usize::MAX);
         let test = |(ordinal, variant): (usize, &&Variant)| {

@@ -71,6 +71,7 @@ impl<'a> Bench<'a> {
     }
 
     pub fn compare(&self, trial: &Trial) -> Result<Verdict> {
+        log::trace!("{}\n{}", text::SPLIT_MARKER, Writer::new(self.rules.dialects()).to_string(&trial.module));
         verify_pair(&*self.definitions.expand(&trial.module)?, &trial.options)
     }
 
