@@ -263,7 +263,9 @@ impl<'a, 'm> Compiler<'a, 'm> {
                 }
                 Ok(Values::new())
             }),
+            "flow.tensor.trace" if !self.settings.stand_ins => action(|_, _| Ok(Values::new())),
             _ if !self.settings.stand_ins => None,
+            "flow.tensor.trace" => unknown::observed(signature, Name::new(&key()), Vec::new()),
             "flow.dispatch" => {
                 let entry = op.props().get("entry_points").or(op.props().get("entry_point"));
                 unknown::pure_function(signature, entry.as_ref().map_or_else(key, Attr::to_string))

@@ -7,7 +7,7 @@ use super::context::{Context, Flow, ILL_TYPED, MISMATCH};
 use super::layout::{OUT_OF_BOUNDS, View, pick, to_sizes};
 use super::operands::{Operands, Pure, decisive, pure};
 use super::signature::Signature;
-use super::value::{Datum, Scalar, Shape, Tensor, count, dims_of, static_shape};
+use super::value::{Datum, Scalar, Shape, Sort, Tensor, count, dims_of, static_shape};
 use crate::ir::{Attr, DYNAMIC, Type};
 
 pub(super) fn reshape(mut source: Arc<Tensor>, shape: &[usize], context: &mut Context) -> Flow<Datum> {
@@ -86,6 +86,19 @@ fn collapse(shape: &[usize], groups: &[Shape]) -> Flow<Shape> {
 /// Checks the dynamic sizes that an op states for its operand.
 fn tied(source: &[usize], dims: &[i64], operands: &mut Operands) -> Flow<()> {
     if *operands.shape(dims)? == *source { Ok(()) } else { Err(MISMATCH) }
+}
+
+/// The little-endian bytes of `data`, read as elements of another sort and width.
+fn repacked(data: &[Scalar], [from, to]: [Sort; 2], widths: [usize; 2]) -> Vec<Scalar> {
+    let bytes = |scalar: &Scalar| {
+        let bits = from.encode(scalar).filter(|_| !scalar.is_poison()).map(|parts| parts[0]);
+        (0..widths[0] / 8).map(move |at| bits.map(|bits| bits.to_le_bytes()[at]))
+    };
+    let element = |bytes: &[Option<u8>]| {
+        let bits = bytes.iter().try_rfold(0, |bits, byte| Some(bits << 8 | u128::from((*byte)?)));
+        bits.map_or(Scalar::Poison, |bits| to.decode(0, |_| bits))
+    };
+    data.iter().flat_map(bytes).collect::<Vec<_>>().chunks(widths[1] / 8).map(element).collect()
 }
 
 pub(super) fn compile(op: &Signature) -> Option<Pure> {
@@ -218,6 +231,22 @@ pub(super) fn compile(op: &Signature) -> Option<Pure> {
                 let source = operands.tensor()?;
                 tied(&source.shape, &from, &mut operands)?;
                 reshape(source, &operands.shape(&to)?, context)
+            })
+        }
+        "flow.tensor.bitcast" => {
+            let (from, to, sorts) = (operand_dims(0)?, dims?, [op.operand_sort(0)?, op.result_sort(0)?]);
+            let bits =
+                |ty: Type| ty.element().width().filter(|width| width.is_power_of_two() && (8..=64).contains(width));
+            let widths = [bits(op.operands[0])? as usize, bits(result)? as usize];
+            pure(move |mut operands, context| {
+                let source = operands.tensor()?;
+                tied(&source.shape, &from, &mut operands)?;
+                let shape = operands.shape(&to)?;
+                if context.allocate(&shape)? * widths[1] != source.data.len() * widths[0] {
+                    return Err(MISMATCH);
+                }
+                context.vague |= source.data.iter().any(Scalar::has_nan);
+                Ok(Datum::tensor(element, &shape, repacked(&source.data, sorts, widths)))
             })
         }
         "flow.tensor.tie_shape" => {

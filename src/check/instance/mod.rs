@@ -4,6 +4,7 @@
 //! operand types that lead to it. Every choice is read from a [`Tape`], so that a sketch that fails can be repaired
 //! by changing the choices that are to blame, and one that shows a fault can be shrunk.
 
+mod attributes;
 mod draft;
 mod emit;
 mod layouts;

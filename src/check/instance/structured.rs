@@ -27,6 +27,7 @@ impl Draft<'_, '_, '_> {
             "linalg.generic" => Self::generic,
             "linalg.map" => Self::map,
             "linalg.fill" => |draft: &mut Self, _: &[i64]| {
+                // Older releases convert the value to the tensor's element type.
                 let element = draft.known(0, 0).unwrap_or_else(|| draft.likely_element(8));
                 draft.set(0, [element])
             },
@@ -217,7 +218,10 @@ impl Draft<'_, '_, '_> {
         maps.iter().all(|map| map.dims == loops && map.symbols == 0).then_some(())?;
         let mut known = operands.iter().map(|&(group, at)| self.known(group, at)).collect_vec();
         known.get_mut(output)?.get_or_insert(self.result);
-        let mut sizes = vec![None; loops];
+        let has_rank = |(map, ty): (&AffineMap, &Option<Type>)| {
+            ty.is_none_or(|ty| ty.shape().map(<[_]>::len) == Some(map.results.len()))
+        };
+        let mut sizes = maps.iter().zip(&known).all(has_rank).then(|| vec![None; loops])?;
         for (map, ty) in maps.iter().zip(&known) {
             for (expr, &size) in map.results.iter().zip(ty.and_then(Type::shape).unwrap_or_default()) {
                 if let AffineExpr::Dim(dim) = *expr {

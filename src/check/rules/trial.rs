@@ -71,7 +71,7 @@ impl<'a> Bench<'a> {
     }
 
     pub fn compare(&self, trial: &Trial) -> Result<Verdict> {
-        log::trace!("{}\n{}", text::SPLIT_MARKER, Writer::new(self.rules.dialects()).to_string(&trial.module));
+        log::trace!("{}\n{}", text::SPLIT_MARKER, self.text(trial));
         verify_pair(&*self.definitions.expand(&trial.module)?, &trial.options)
     }
 
@@ -85,13 +85,18 @@ impl<'a> Bench<'a> {
             && source.is_some_and(|source| compare(source, source, &trial.options).is_ok())
     }
 
+    fn text(&self, trial: &Trial) -> String {
+        // The two functions share values, which the text must name apart.
+        let mut module = trial.module.clone();
+        module.ops_mut().iter_mut().for_each(|op| *op = op.duplicate(&mut Default::default()));
+        Writer::new(self.rules.dialects()).to_string(&module).trim().to_owned()
+    }
+
     /// Describes a trial that fails. The values are found again from the text that is shown, so they use its names.
     pub fn failure(&self, trial: &Trial) -> Failure {
-        let (dialects, mut module) = (self.rules.dialects(), trial.module.clone());
-        module.ops_mut().iter_mut().for_each(|op| *op = op.duplicate(&mut Default::default()));
-        let text = Writer::new(dialects).to_string(&module).trim().to_owned();
-        let read = Source::new("pair.mlir", text.clone()).and_then(|source| text::read(&source, dialects));
-        let module = read.unwrap_or(module);
+        let text = self.text(trial);
+        let read = Source::new("pair.mlir", text.clone()).and_then(|source| text::read(&source, self.rules.dialects()));
+        let module = read.unwrap_or_else(|_| trial.module.clone());
         let counterexample = match self.compare(&Trial { module, options: trial.options.clone(), gained: None }) {
             Ok(Verdict::Differs(counterexample)) => Some(counterexample),
             _ => None,
