@@ -196,11 +196,11 @@ impl<'a> Palette<'a> {
     }
 }
 
-/// Whether the pattern has an op of `dialect`, or one that takes its constants from there.
+/// Whether the pattern has an op of `dialect`, or one that is written as an op of it.
 fn is_used(pattern: &Pattern, dialect: &str) -> bool {
     let dialect = dialect.trim_start_matches('!');
-    let constant_op = |op: &crate::rule::OpPattern| pattern.rules.dialects().constant_op(op.name);
-    pattern.uses(dialect) || pattern.variant.ops().any(|op| constant_op(op).split('.').next() == Some(dialect))
+    let mut carriers = pattern.variant.ops().filter_map(|op| pattern.rules.dialects().get(op.name)?.carrier);
+    pattern.uses(dialect) || carriers.any(|(carrier, _)| carrier.op.split('.').next() == Some(dialect))
 }
 
 fn shaped(container: Container, shape: &[i64], element: Type) -> Type {
