@@ -84,8 +84,9 @@ impl<'a> Reader<'a> {
         /// Clearing a table takes time in proportion to its size, so a large one is not used again.
         const LARGEST_REUSED: usize = 4096;
         let outer = std::mem::replace(&mut self.scope, self.spare_scopes.pop().unwrap_or_default());
-        let value = read(self)?;
+        let value = read(self);
         let mut inner = std::mem::replace(&mut self.scope, outer);
+        let value = value?;
         inner.check_resolved()?;
         if inner.visible.capacity() <= LARGEST_REUSED {
             inner.visible.clear();

@@ -1,0 +1,4 @@
+// FLAGS:
+acme.outer {
+  func.func @inner() { ] }
+}
