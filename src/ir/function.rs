@@ -38,6 +38,11 @@ impl Op {
         }
     }
 
+    /// Whether this is the op with which a function gives its results.
+    pub(crate) fn is_return(&self) -> bool {
+        self.is_described() && self.name().ends_with(".return")
+    }
+
     /// The symbol that a described call names, if it is in the nearest table.
     pub(crate) fn local_callee(&self) -> Option<super::Name> {
         match self.props.get("callee")?.as_symbol()? {

@@ -119,14 +119,10 @@ fn is_held(op: &Op) -> bool {
     op.is_pinned() || op.get("stream.affinity").is_some()
 }
 
-fn is_return(op: &Op) -> bool {
-    op.is_described() && op.name().ends_with(".return")
-}
-
 fn may_inline(function: &Op, module: &Module) -> bool {
     let result_count = function.function_signature().1.len();
     let ends_well =
-        |last: &Op| !last.successors().is_empty() || is_return(last) && last.operands().len() == result_count;
+        |last: &Op| !last.successors().is_empty() || last.is_return() && last.operands().len() == result_count;
     // Most affine ops take only operands that are defined at the top of their own function.
     let mut is_affine = false;
     function.walk(&mut |op| {
@@ -208,7 +204,8 @@ impl Inliner<'_> {
         let Some(Callee { function, .. }) = call.local_callee().and_then(|name| self.callees.get(&name)) else {
             return false;
         };
-        let is_straight = matches!(&function.regions()[0].blocks[..], [only] if only.ops.last().is_some_and(is_return));
+        let is_straight =
+            matches!(&function.regions()[0].blocks[..], [only] if only.ops.last().is_some_and(Op::is_return));
         let fits = function.body().is_some_and(|entry| entry.args.len() == call.operands().len())
             && function.function_signature().1.len() == call.results().len()
             && self.dialects.traits(call).contains(Traits::CALL);
@@ -237,7 +234,7 @@ impl Inliner<'_> {
         for block in blocks.iter_mut() {
             (block.label, block.header) = (block.label.map(|old| labels[&old]), None);
             let Some(last) = block.ops.last_mut() else { continue };
-            if is_return(last) {
+            if last.is_return() {
                 *last = Op { successors: [exit].into(), ..Op::new("cf.br", last.operands(), &[]).located_at(last) };
             } else {
                 last.successors.iter_mut().for_each(|label| *label = labels[&*label]);

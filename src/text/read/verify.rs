@@ -1,11 +1,12 @@
-//! The checks that need a whole region: branches, dominance and symbols.
+//! The checks that need a whole region: branches, dominance, symbols and signatures.
 
 use std::sync::LazyLock;
 
 use hashbrown::{HashMap, HashSet};
+use itertools::Itertools;
 
 use crate::dialect::{Dialects, Traits};
-use crate::ir::{Attr, DominatorTree, Form, Name, Op, Region};
+use crate::ir::{Attr, DominatorTree, Form, Name, Op, Region, Type, Value};
 use crate::syntax::{Fault, Parsed};
 
 /// The properties that must name a symbol that exists.
@@ -61,31 +62,40 @@ fn dominance(region: &Region) -> Parsed<()> {
     })
 }
 
-/// Checks that no symbol in `table` is defined twice, and that calls, loads and stores name one that is there.
+/// Checks that no symbol in `table` is defined twice, that calls, loads and stores name one that is there and fits
+/// them, and that functions keep to their signatures.
 pub(super) fn symbols(table: &Op, dialects: &Dialects) -> Parsed<()> {
     check_table(table, dialects, &mut Vec::new())
 }
 
+/// The symbols of a table, each with its op if that is described and sure to be the one that the name means.
+type Symbols<'a> = HashMap<Name, Option<&'a Op>>;
+
 /// `scopes` are the symbols of the tables around `op`, and of the undescribed ops that may be tables.
-fn check_table(op: &Op, dialects: &Dialects, scopes: &mut Vec<HashSet<Name>>) -> Parsed<()> {
-    let is_table = dialects.traits(op).contains(Traits::SYMBOL_TABLE);
+fn check_table<'a>(op: &'a Op, dialects: &Dialects, scopes: &mut Vec<Symbols<'a>>) -> Parsed<()> {
+    let traits = dialects.traits(op);
+    let is_table = traits.contains(Traits::SYMBOL_TABLE);
     let may_be_table = is_table || !op.is_described();
     if may_be_table {
-        let (mut all, mut certain) = (HashSet::new(), HashSet::new());
+        let (mut all, mut certain) = (Symbols::new(), HashSet::new());
         for (child, name) in op.children().filter_map(|child| Some((child, child.symbol()?))) {
-            all.insert(name);
+            all.insert(name, Some(child).filter(|_| is_table && child.is_described()));
             if is_table && child.form() != Form::Opaque && !certain.insert(name) {
                 return fault(child, format!("the symbol `@{name}` is defined twice"));
             }
         }
         scopes.push(all);
+    } else if traits.contains(Traits::FUNCTION) {
+        check_function(op)?;
     }
     for child in op.children() {
         let target = |key| child.props().find(key).and_then(Attr::as_symbol).filter(|_| child.is_described());
-        if let Some(&[name]) = TARGETS.iter().find_map(|&key| target(key))
-            && !scopes.iter().any(|scope| scope.contains(&name))
-        {
-            return fault(child, format!("the symbol `@{name}` is not defined"));
+        if let Some(&[name]) = TARGETS.iter().find_map(|&key| target(key)) {
+            match scopes.iter().rev().find_map(|scope| scope.get(&name)) {
+                None => return fault(child, format!("the symbol `@{name}` is not defined")),
+                Some(Some(target)) => check_reference(child, name, target, dialects)?,
+                Some(None) => {}
+            }
         }
         if !child.regions().is_empty() {
             check_table(child, dialects, scopes)?;
@@ -95,4 +105,54 @@ fn check_table(op: &Op, dialects: &Dialects, scopes: &mut Vec<HashSet<Name>>) ->
         scopes.pop();
     }
     Ok(())
+}
+
+fn check_function(function: &Op) -> Parsed<()> {
+    let (arguments, results) = function.function_signature();
+    if let Some(entry) = function.body() {
+        check_types(function, "its first block takes", &entry.args, arguments)?;
+    }
+    let ends = function.blocks().filter_map(|block| block.ops.last());
+    ends.filter(|last| last.is_return())
+        .try_for_each(|last| check_types(last, "this returns", last.operands(), results))
+}
+
+/// Checks that `target`, which `user` calls `name`, is what `user` takes it for.
+fn check_reference(user: &Op, name: Name, target: &Op, dialects: &Dialects) -> Parsed<()> {
+    let (role, kind) = (dialects.traits(user), dialects.traits(target));
+    if role.contains(Traits::CALL) {
+        if !kind.contains(Traits::FUNCTION) {
+            return fault(user, format!("`@{name}` is not a function"));
+        }
+        let (arguments, results) = target.function_signature();
+        check_types(user, "this call passes", user.operands(), arguments)?;
+        check_types(user, "this call gives", user.results(), results)?;
+    } else if role.contains(Traits::LOAD) {
+        if !kind.contains(Traits::GLOBAL) {
+            return fault(user, format!("`@{name}` is not a global"));
+        }
+        // IREE lets tensors and references be loaded as other types than they are stored in.
+        let held = target.props().get("type").and_then(Attr::as_type).filter(|ty| ty.width().is_some());
+        if let (Some(held), [loaded]) = (held, user.results())
+            && loaded.ty.surely_differs(held)
+        {
+            return fault(user, format!("`@{name}` has type {held}, but is loaded as {}", loaded.ty));
+        }
+    }
+    Ok(())
+}
+
+fn check_types(op: &Op, claim: &str, values: &[Value], wanted: &[Type]) -> Parsed<()> {
+    let found = || values.iter().map(|value| value.ty);
+    if values.len() == wanted.len() && !found().zip(wanted).any(|(found, &wanted)| found.surely_differs(wanted)) {
+        return Ok(());
+    }
+    fault(
+        op,
+        format!(
+            "{claim} ({}), but the function's signature has ({})",
+            found().format(", "),
+            wanted.iter().format(", ")
+        ),
+    )
 }
