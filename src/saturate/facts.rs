@@ -154,7 +154,7 @@ impl Store<'_> {
         }
         if let (Some(transfer), [.., last]) = (head.info.transfer, &node.children[..]) {
             let (a, b) = (self.facts(node.children[node.children.len().saturating_sub(2)]), self.facts(*last));
-            if facts.width > 0 && a.width > 0 {
+            if facts.width > 0 && a.width > 0 && self.is_well_formed(head) {
                 facts.known = transfer.apply(a.known, b.known, a.width.into(), facts.width.into());
             }
         }
@@ -171,6 +171,7 @@ impl Store<'_> {
             .filter(|_| matches!(node.label, Label::Op(_)) && head.is_plain && head.key.body.is_none())?;
         let operands: SmallVec<[Attr; 3]> =
             node.children.iter().map(|&child| self.facts(child).constant).collect::<Option<_>>()?;
+        self.is_well_formed(head).then_some(())?;
         let values = crate::eval::fold(head.key.name, head.key.props, &operands, &head.key.results, max_elements)?;
         values.iter().zip(&head.key.results).all(|(value, &ty)| value.ty() == Some(ty)).then_some(values)
     }

@@ -268,6 +268,7 @@ impl Run<'_, '_> {
         let (operands, yields) = node.children.split_at(head.key.operands.len());
         if !(is_bare || self.attributes(pattern, head, &mut path))
             || !pattern.body.as_ref().is_none_or(|body| self.body(body, id, yields))
+            || !store.is_well_formed(head)
         {
             return;
         }

@@ -1,6 +1,6 @@
 //! What the ids in one function's nodes stand for.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -32,6 +32,7 @@ pub(super) struct Head<'a> {
     pub shape_operand: Option<usize>,
     /// Its cost, once known, if that does not depend on its operands' values.
     pub cost: Cell<Option<f64>>,
+    is_well_formed: OnceCell<bool>,
 }
 
 /// Ids are given out in the order of first use, so they are the same on every run.
@@ -94,6 +95,20 @@ impl<'a> Store<'a> {
         matches!(label, Label::Op(head) if self.head(head).info.traits.contains(Traits::COMMUTATIVE) && matches!(self.head(head).key.operands[..], [a, b, ..] if a == b))
     }
 
+    /// Whether a pure op is what its description allows. Rules assume so, and would give any other a meaning.
+    #[inline]
+    pub fn is_well_formed(&self, head: &Head) -> bool {
+        *head.is_well_formed.get_or_init(|| {
+            let Some(def) = head.info.def.filter(|_| matches!(head.label, Label::Op(_))) else { return true };
+            let OpKey { name, operands, results, props, .. } = &head.key;
+            let is_valid = self.context.index.rules.signature(def, operands, *props).is_valid(results);
+            if !is_valid {
+                log::info!("no rule applies to `{name}` from {operands:?} to {results:?}: its description rejects it");
+            }
+            is_valid
+        })
+    }
+
     /// Puts the operands of a commutative op in the one order that the graph keeps.
     #[inline]
     pub fn normalize(&self, node: &mut Node) {
@@ -154,6 +169,7 @@ impl<'a> Store<'a> {
             groups,
             shape_operand: None,
             cost: Cell::new(None),
+            is_well_formed: OnceCell::new(),
         };
         head.shape_operand = head.find_shape_operand();
         self.heads.push(head);
