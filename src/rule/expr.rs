@@ -12,7 +12,11 @@ use super::{Datum, Slot, Term};
 use crate::ir::{Attr, Name, Type};
 
 /// The longest list that an expression may make.
-pub(super) const MAX_LIST: usize = 1 << 16;
+pub(crate) const MAX_LIST: usize = 1 << 16;
+/// How deep its lists may nest, which keeps an attribute that a rule wraps again and again readable.
+const MAX_LIST_DEPTH: usize = 32;
+/// The most work in one evaluation: a step for each turn of a loop, and for each item of each list on the way.
+const MAX_STEPS: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Expr {
@@ -94,6 +98,7 @@ pub(crate) struct Scope<'a> {
     pub assumed_size: Option<i64>,
     index_bits: u32,
     used_index_bits: Cell<bool>,
+    steps: Cell<usize>,
 }
 
 impl<'a> Scope<'a> {
@@ -106,7 +111,20 @@ impl<'a> Scope<'a> {
             assumed_size: None,
             index_bits: 64,
             used_index_bits: Cell::new(false),
+            steps: Cell::new(0),
         }
+    }
+
+    /// Counts work. Past the limit, the expression has no value.
+    pub(super) fn spend(&self, steps: usize) -> Option<()> {
+        self.steps.set(self.steps.get().saturating_add(steps));
+        (self.steps.get() <= MAX_STEPS).then_some(())
+    }
+
+    /// Counts every item at every level. Lists share their items, so one that is cheap to make can be dear to use.
+    fn weigh(&self, items: &[Datum], depth: usize) -> Option<()> {
+        self.spend(items.len()).filter(|()| depth < MAX_LIST_DEPTH)?;
+        items.iter().filter_map(Datum::as_list).try_for_each(|inner| self.weigh(inner, depth + 1))
     }
 
     /// The bits in an element of `ty`.
@@ -140,6 +158,7 @@ impl<'a> Scope<'a> {
     /// The value of `expr`, if it is the same whether `index` has 32 bits or 64.
     pub fn evaluate(&mut self, expr: &Expr) -> Option<Datum> {
         self.used_index_bits.set(false);
+        self.steps.set(0);
         let wide = self.value(expr)?;
         if !self.used_index_bits.get() || self.assumed_size.is_some() {
             return Some(wide);
@@ -161,7 +180,7 @@ impl<'a> Scope<'a> {
     }
 
     fn value(&mut self, expr: &Expr) -> Option<Datum> {
-        Some(match expr {
+        let value = match expr {
             Expr::Literal(value) => value.clone(),
             Expr::Slot(slot) => match self.slots[*slot] {
                 Bound::Absent => Datum::Absent,
@@ -210,7 +229,8 @@ impl<'a> Scope<'a> {
                 self.value(&parts[branch])?
             }
             Expr::Each(kind, local, parts) => self.each(*kind, *local, &parts[0], &parts[1])?,
-        })
+        };
+        value.as_list().map_or(Some(()), |items| self.weigh(items, 0)).map(|()| value)
     }
 
     /// Makes `item` the local with this number, and returns what was there.
@@ -224,6 +244,7 @@ impl<'a> Scope<'a> {
     fn each(&mut self, kind: Loop, local: usize, list: &Expr, body: &Expr) -> Option<Datum> {
         let (list, mut results) = (self.value(list)?, Vec::new());
         for item in list.as_list()? {
+            self.spend(1)?;
             let outer = self.set_local(local, item.clone());
             let value = self.value(body);
             self.set_local(local, outer);

@@ -17,6 +17,8 @@ use crate::source::{Diagnostic, Result, Severity, Source, did_you_mean};
 const MAX_INCLUDE_DEPTH: usize = 64;
 /// How many rows the tables of one rule may make together.
 const MAX_ROWS: usize = 4096;
+/// How many variants its rows and its `or`s may make together.
+const MAX_VARIANTS: usize = 1 << 14;
 
 const FORMS: [&str; 12] = [
     "rule",
@@ -152,6 +154,11 @@ impl RuleSet {
             variants.extend(compile::variants(&self.vocabulary, rule, &sides, |compiler, roots| {
                 action(compiler, &sides.left, right, roots)
             })?);
+            if variants.len() > MAX_VARIANTS {
+                return Err(
+                    left.error(format!("its rows and `or`s make more than the limit of {MAX_VARIANTS} variants"))
+                );
+            }
         }
         self.variants.extend(variants);
         Ok(())

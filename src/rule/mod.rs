@@ -13,7 +13,7 @@ mod set;
 
 pub use builtin::{BuiltinSet, builtin_sets};
 pub use datum::{Datum, Term};
-pub(crate) use expr::{Bound, Expr, Global, KnownInt, Scope, World};
+pub(crate) use expr::{Bound, Expr, Global, KnownInt, MAX_LIST, Scope, World};
 pub(crate) use form::*;
 pub(crate) use import::Import;
 pub use set::RuleSet;

@@ -9,7 +9,7 @@ use super::matcher::Match;
 use super::store::Store;
 use crate::dialect::{Arity, OpDef, Traits, TypeExpr, TypeVars};
 use crate::ir::{Attr, Dict, Name, Op, Type, TypeKind};
-use crate::rule::{Action, BodyTemplate, Bound, Datum, Expr, OpTemplate, Scope, Template, Variant};
+use crate::rule::{Action, BodyTemplate, Bound, Datum, Expr, MAX_LIST, OpTemplate, Scope, Template, Variant};
 
 /// The new nodes of one rewrite. They are numbered from `first`, and each comes after its children.
 #[derive(Default)]
@@ -58,6 +58,7 @@ impl Plan {
             inherited: inherited.unwrap_or_default(),
             levels: 0,
             bodies: Vec::new(),
+            turns: 0,
         };
         let complete = variant
             .roots
@@ -99,6 +100,8 @@ struct Builder<'a, 'b> {
     levels: u8,
     /// The regions being built.
     bodies: Vec<BodyKey>,
+    /// How many items all the `each`s have gone through.
+    turns: usize,
 }
 
 impl Builder<'_, '_> {
@@ -206,6 +209,7 @@ impl Builder<'_, '_> {
             }
             Template::Each(local, list, inner) => {
                 return self.evaluate(list)?.as_list()?.iter().try_for_each(|item| {
+                    self.turns = Some(self.turns + 1).filter(|&turns| turns <= MAX_LIST)?;
                     self.plan.locals.resize(self.plan.locals.len().max(local + 1), Datum::Absent);
                     self.plan.locals[*local] = item.clone();
                     self.terms(inner, expected, constant_op, out)
@@ -284,7 +288,7 @@ impl Builder<'_, '_> {
             let expected = group.and_then(|group| vars.expected(group, template.props));
             children[position] = self.one(inner, expected, Some(template.constant_op))?;
         }
-        Some((children, sizes))
+        (children.len() <= MAX_LIST).then_some((children, sizes))
     }
 
     /// The properties and annotations of a new op.

@@ -6,6 +6,7 @@ mod command;
 mod examples;
 mod explore;
 mod golden;
+mod limits;
 mod programs;
 mod properties;
 mod verify;

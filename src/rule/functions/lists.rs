@@ -23,7 +23,8 @@ pub(super) const TABLE: &[Entry] = &[
     ("contains?", 2..=2, |_, x| truth(position(&x[0], &x[1]).is_some())),
     ("position", 2..=2, |_, x| count(position(&x[0], &x[1])?)),
     ("distinct?", 1..=1, |_, x| truth(x[0].as_sizes()?.iter().all_unique())),
-    ("common", 2..=2, |_, x| {
+    ("common", 2..=2, |scope, x| {
+        scope.spend(x[0].as_list()?.len() * x[1].as_list().map_or(0, <[_]>::len))?;
         Some(x[0].as_list()?.iter().filter(|item| position(&x[1], item).is_some()).cloned().collect())
     }),
     ("permute", 2..=2, |_, x| x[1].as_indices()?.into_iter().map(|at| x[0].as_list()?.get(at).cloned()).collect()),
@@ -59,8 +60,9 @@ fn range(_: &Scope, bounds: &[Datum]) -> Option<Datum> {
 }
 
 /// A list less the items at some positions, which must be distinct and in range.
-fn without(_: &Scope, arguments: &[Datum]) -> Option<Datum> {
+fn without(scope: &Scope, arguments: &[Datum]) -> Option<Datum> {
     let (items, positions) = (arguments[0].as_list()?, arguments[1].as_indices()?);
+    scope.spend(items.len() * positions.len())?;
     let kept: Vec<_> =
         items.iter().enumerate().filter(|(at, _)| !positions.contains(at)).map(|(_, item)| item.clone()).collect();
     (kept.len() + positions.len() == items.len()).then(|| Datum::List(kept.into()))

@@ -4,6 +4,7 @@ use super::{Entry, count, truth};
 use crate::ir::{AffineExpr, AffineMap, DYNAMIC};
 use crate::rule::expr::MAX_LIST;
 use crate::rule::{Datum, Scope};
+use crate::syntax::MAX_NESTING;
 
 pub(super) const TABLE: &[Entry] = &[
     ("affine-map", 2..=2, affine_map),
@@ -56,18 +57,27 @@ fn affine_map(_: &Scope, arguments: &[Datum]) -> Option<Datum> {
     }))
 }
 
+/// Whether no result has more operators than the reader takes. Composing a map with itself squares their number.
+fn is_modest(map: &AffineMap) -> bool {
+    fn operators(expr: &AffineExpr) -> usize {
+        if let AffineExpr::Binary(_, both) = expr { 1 + both.iter().map(operators).sum::<usize>() } else { 0 }
+    }
+    map.results.iter().all(|result| operators(result) <= MAX_NESTING)
+}
+
 /// The first after the second: `a(b(i))` for maps, and `a[b[i]]` for permutations.
 fn compose(_: &Scope, pair: &[Datum]) -> Option<Datum> {
     match (map(&pair[0]), map(&pair[1])) {
-        (Some(outer), Some(inner)) => outer.compose(inner).map(datum),
+        (Some(outer), Some(inner)) => outer.compose(inner).filter(is_modest).map(datum),
         _ => pair[1].as_indices()?.into_iter().map(|at| pair[0].as_list()?.get(at).cloned()).collect(),
     }
 }
 
-fn inverse(_: &Scope, arguments: &[Datum]) -> Option<Datum> {
+fn inverse(scope: &Scope, arguments: &[Datum]) -> Option<Datum> {
     let given = map(&arguments[0]);
     let positions =
         given.map_or_else(|| arguments[0].as_indices(), |map| map.positions().filter(|all| all.len() == map.dims))?;
+    scope.spend(positions.len() * positions.len())?;
     let inverse: Vec<_> =
         (0..positions.len()).map(|wanted| positions.iter().position(|&at| at == wanted)).collect::<Option<_>>()?;
     if given.is_some() { Some(datum(AffineMap::projection(inverse.len(), inverse))) } else { Datum::ints(inverse) }

@@ -6,6 +6,9 @@ use super::{Entry, count, truth};
 use crate::ir::{DYNAMIC, Signedness, Type, TypeKind};
 use crate::rule::{Datum, Scope};
 
+/// The most dimensions in a type that an expression makes. Types are never freed, so they must not grow for ever.
+const MAX_RANK: usize = 256;
+
 pub(super) const TABLE: &[Entry] = &[
     ("type", 1..=1, |_, x| x[0].as_type().map(Datum::Type)),
     ("element-type", 1..=1, |_, x| element(&x[0]).map(Datum::Type)),
@@ -49,7 +52,8 @@ fn sizes(datum: &Datum) -> Option<Vec<i64>> {
 }
 
 fn shaped(like: Type, shape: &[i64]) -> Option<Datum> {
-    shape.iter().all(|&size| size >= 0 || size == DYNAMIC).then(|| Datum::Type(like.with_shape(shape)))
+    (shape.len() <= MAX_RANK && shape.iter().all(|&size| size >= 0 || size == DYNAMIC))
+        .then(|| Datum::Type(like.with_shape(shape)))
 }
 
 fn compatible(a: i64, b: i64) -> bool {

@@ -63,6 +63,8 @@ struct Reader<'a> {
     misfits: HashSet<usize>,
     /// The work has not yet been shared between threads, which is tried only once.
     may_share: bool,
+    /// The results of opaque ops so far. They need no text of their own, so a few lines could ask for billions.
+    untyped_results: usize,
 }
 
 /// `%name` or `%name:count`, ahead of an op.
@@ -118,6 +120,7 @@ impl<'a> Reader<'a> {
             op_names: HashMap::new(),
             misfits: HashSet::new(),
             may_share: true,
+            untyped_results: 0,
         }
     }
 
@@ -231,6 +234,11 @@ impl<'a> Reader<'a> {
                 self.cursor.span_from(start),
                 format!("`{word}` is not an op: it names no dialect"),
             ));
+        }
+        self.untyped_results += result_count;
+        if self.untyped_results > MAX_RESULTS as usize + start {
+            let message = format!("undescribed ops have more results than the limit of {MAX_RESULTS}");
+            return Err(Fault::fatal(self.cursor.span_from(start), message));
         }
         self.opaque_op(draft)?;
         draft.results.resize(result_count, (0, Type::unknown()));
