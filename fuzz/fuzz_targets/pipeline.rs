@@ -6,7 +6,8 @@ use eqopt_fuzz::{DIALECTS, MODULES, accepted, source, transform};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // A slash could name a file outside the working folder, and `limits=none` asks for a search without end.
-    let Some(input) = source(bytes).filter(|input| !input.text().contains('/') && !input.text().contains("none")) else {
+    let Some(input) = source(bytes).filter(|input| !input.text().contains('/') && !input.text().contains("none"))
+    else {
         return;
     };
     let (registry, setup) = (Registry::builtin(), Setup::new(&DIALECTS));
