@@ -129,7 +129,9 @@ impl Picture {
                 .root_eclasses
                 .extend(itertools::Itertools::unique(picture.roots.iter()).map(|&root| class_id(root).into()));
         }
-        // A JSON value sorts its keys, so the text is the same on every run.
-        serde_json::to_value(&graph).map(|json| format!("{json:#}\n")).expect("an e-graph has only string keys")
+        let mut json = serde_json::to_value(&graph).expect("an e-graph has only string keys");
+        // A class's data is a hash map, whose order differs from run to run.
+        json.sort_all_objects();
+        format!("{json:#}\n")
     }
 }
