@@ -48,3 +48,8 @@ pub mod saturate;
 pub mod source;
 mod syntax;
 pub mod text;
+
+/// Compiles the README's Rust.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
