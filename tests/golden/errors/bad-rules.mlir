@@ -1,0 +1,14 @@
+// FLAGS: --rules=rules/bare-number.rules
+// FLAGS: --rules=rules/cycle.rules
+// FLAGS: --rules=rules/missing-include.rules
+// FLAGS: --rules=rules/operand-count.rules
+// FLAGS: --rules=rules/same-name.rules
+// FLAGS: --rules=rules/unbound.rules
+// FLAGS: --rules=rules/unclosed.rules
+// FLAGS: --rules=rules/unknown-attribute.rules
+// FLAGS: --rules=rules/unknown-case.rules
+// FLAGS: --rules=rules/unknown-form.rules
+// FLAGS: --rules=rules/unknown-function.rules
+// FLAGS: --rules=rules/unknown-op.rules
+// FLAGS: --rules=rules/unknown-option.rules
+// FLAGS: --rules=rules/unmatched-attribute.rules
