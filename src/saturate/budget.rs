@@ -62,16 +62,9 @@ impl Budget {
     /// The steps that `rule` may still take around the input term `origin`.
     #[inline]
     pub fn allowance(&self, origin: u32, rule: usize) -> u64 {
-        if self.left.is_none() {
-            u64::MAX
-        } else {
-            self.share.saturating_sub(self.used.get(&(origin, rule as u32)).copied().unwrap_or(0))
-        }
-    }
-
-    /// The most that one node's matches may take.
-    pub fn share(&self) -> u64 {
-        self.share
+        let Some(left) = self.left else { return u64::MAX };
+        let used = self.used.get(&(origin, rule as u32)).copied().unwrap_or(0);
+        self.share.min(left.max(LEAST_SHARE)).saturating_sub(used)
     }
 
     #[inline]

@@ -342,13 +342,14 @@ impl Search<'_, '_> {
 
     /// Says whether it got through all the matches.
     fn try_entry(&mut self, entry: &Entry, id: Id, node: &Node, since: Option<Time>, added: &mut VecDeque<Id>) -> bool {
-        let (class, variant, max_steps) = (self.leader(id), entry.variant, self.budget.share());
+        let (class, variant, origin) = (self.leader(id), entry.variant, self.progress[usize::from(id)].origin);
+        // A few steps are always allowed, which is enough to see that most nodes do not match.
+        let (rule, max_steps) = (variant.rule, self.budget.allowance(origin, variant.rule).max(PER_NODE));
         let (mut matcher, mut plan) = self.spare.pop().unwrap_or_default();
         matcher.recorded_root = self.trace.is_some().then_some(id);
         let is_redundant = |slots: &[Bound]| matches!(&variant.action, Action::Replace(right) if self.outlined(&right[0], slots) == Some(class));
         let limit = Limit { since, max_steps, is_redundant: variant.grows.then_some(&is_redundant) };
         matcher.run(self.graph.analysis.store, &view(&self.graph, &self.users), variant, class, node, Some(limit));
-        let (origin, rule) = (self.progress[usize::from(id)].origin, variant.rule);
         let mut is_finished = matcher.steps <= max_steps;
         if matcher.has_matches() && self.budget.is_closing() && variant.grows {
             self.tally.starve(rule);
