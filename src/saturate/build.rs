@@ -157,14 +157,16 @@ impl Builder<'_, '_> {
             Template::Slot(slot) => match self.plan.slots[*slot] {
                 Bound::Term(term) => term,
                 Bound::Terms(start, end) => {
-                    return Some(out.extend_from_slice(&self.lists[start as usize..end as usize]));
+                    out.extend_from_slice(&self.lists[start as usize..end as usize]);
+                    return Some(());
                 }
                 _ => return None,
             },
             Template::Op(op) => self.op(op, expected)?,
             _ => return self.rarer_terms(template, expected, constant_op, out),
         };
-        Some(out.push(term))
+        out.push(term);
+        Some(())
     }
 
     fn rarer_terms(
@@ -182,8 +184,12 @@ impl Builder<'_, '_> {
             }
             Template::Computed(expr) => {
                 let value = self.evaluate(expr)?;
-                let term = |item: &Datum| if let Datum::Term(term) = item { Some(out.push(term.id)) } else { None };
-                return value.as_list().unwrap_or(std::slice::from_ref(&value)).iter().try_for_each(term);
+                let term = |item: &Datum| if let Datum::Term(term) = item { Some(term.id) } else { None };
+                return value
+                    .as_list()
+                    .unwrap_or(std::slice::from_ref(&value))
+                    .iter()
+                    .try_for_each(|item| term(item).map(|id| out.push(id)));
             }
             Template::Result(index, inner) => {
                 let several = self.one(inner, None, constant_op)?;
@@ -201,7 +207,8 @@ impl Builder<'_, '_> {
             Template::Named(slot, inner) => {
                 let term = self.one(inner, expected, constant_op)?;
                 self.plan.slots[*slot] = Bound::Term(term);
-                return Some(out.push(term));
+                out.push(term);
+                return Some(());
             }
             Template::Parameter { region, index } => {
                 let body = &self.bodies[*region];
@@ -217,7 +224,8 @@ impl Builder<'_, '_> {
             }
             Template::Slot(_) | Template::Op(_) => return self.terms(template, expected, constant_op, out),
         };
-        Some(out.push(self.add(node)))
+        out.push(self.add(node));
+        Some(())
     }
 
     fn op(&mut self, template: &OpTemplate, expected: Option<Type>) -> Option<Id> {

@@ -168,9 +168,9 @@ impl<'a> Extractor<'a> {
             };
             let class = *self.class(child);
             let is_needed = class.uses > 0;
-            if class.visit == entered || class.choice == NONE || visits > MAX_VISITS {
-                return None;
-            } else if is_needed && self.costs[class.choice as usize] > 0.0 && !site.may_share(&class.site) {
+            let is_out_of_reach =
+                || is_needed && self.costs[class.choice as usize] > 0.0 && !site.may_share(&class.site);
+            if class.visit == entered || class.choice == NONE || visits > MAX_VISITS || is_out_of_reach() {
                 return None;
             } else if class.visit != entered + 1 && (!is_needed || class.rank >= rank) {
                 visits += 1;

@@ -120,8 +120,10 @@ pub(super) struct Limit<'a> {
     pub since: Option<Time>,
     pub max_steps: u64,
     /// Whether a match would add nothing, which is quicker to tell than whether its guards hold.
-    pub is_redundant: Option<&'a dyn Fn(&[Bound]) -> bool>,
+    pub is_redundant: Option<SlotTest<'a>>,
 }
+
+type SlotTest<'a> = &'a dyn Fn(&[Bound]) -> bool;
 
 impl Store<'_> {
     /// Those of `entries` that may match at `node`.

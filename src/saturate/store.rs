@@ -157,7 +157,7 @@ impl<'a> Store<'a> {
             info.def.and_then(|def| def.attribute(*name)).is_some_and(|attribute| attribute.kind.is_droppable())
         };
         let has_flags = names.clone().any(|name| is_flag(&name));
-        let meaningful = names.filter(|name| !is_flag(name) && !(grouped.is_some() && *name == Op::SEGMENTS)).collect();
+        let meaningful = names.filter(|name| !(is_flag(name) || grouped.is_some() && *name == Op::SEGMENTS)).collect();
         let mut head = Head {
             key,
             info,

@@ -135,10 +135,6 @@ impl Sexp {
         self.atom().ok_or_else(|| self.error(format!("expected {what}")))
     }
 
-    pub fn expect_list(&self, what: &str) -> Result<&[Sexp]> {
-        self.list().ok_or_else(|| self.error(format!("expected {what} in parentheses")))
-    }
-
     /// An error for a `what` named `word` that is none of `known`.
     pub fn unknown<'a>(&self, what: &str, word: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
         self.error(format!("unknown {what} `{word}`{}", did_you_mean(word, known)))
