@@ -27,6 +27,8 @@ const FUEL_PER_ELEMENT: u64 = 64;
 /// A few runs that need more are given this many times as much.
 const RETRY_FACTOR: u64 = 512;
 const RETRIES: u64 = 2;
+/// A short search gets none, as one would cost more than all its other runs. Its first run, which is plain, still does.
+const CASES_PER_RETRY: u64 = 500;
 const MAX_RETRY_FUEL: u64 = 1 << 26;
 const MAX_FUEL: u64 = 1 << 28;
 /// Shrinking stops after this many steps or tries.
@@ -72,15 +74,17 @@ impl Schedule<'_> {
 struct Allowance {
     fuel: u64,
     retries: u64,
+    is_first: bool,
     has_finished: bool,
 }
 
 impl Allowance {
     /// The judgement of `case`, and the fuel that it was reached with.
     fn judge(&mut self, judge: &Judge, case: &Case) -> (Judgement, u64) {
+        let is_first = std::mem::take(&mut self.is_first);
         let (mut judgement, mut fuel) = (judge.judge(case, self.fuel), self.fuel);
-        if matches!(judgement, Judgement::TooLong) && self.retries > 0 {
-            self.retries -= 1;
+        if matches!(judgement, Judgement::TooLong) && (self.retries > 0 || is_first) {
+            self.retries = self.retries.saturating_sub(1);
             fuel = (fuel * RETRY_FACTOR).min(self.fuel.max(MAX_RETRY_FUEL));
             judgement = judge.judge(case, fuel);
         }
@@ -113,7 +117,8 @@ pub(super) fn search(
         spent: &spent,
     });
     let fuel = profiles[0].size.max(profiles[1].size).saturating_mul(FUEL_PER_ELEMENT).min(MAX_FUEL) + BASE_FUEL;
-    let mut allowance = Allowance { fuel, retries: RETRIES, has_finished: false };
+    let mut allowance =
+        Allowance { fuel, retries: RETRIES.min(cases / CASES_PER_RETRY), is_first: true, has_finished: false };
     let drawer = Drawer::new(options.seed, [&profiles[0].constants[..], &profiles[1].constants].concat());
     let listed = domain.size().filter(|&size| !coverage.has_stand_ins && size / EXHAUSTIVE_FACTOR <= cases);
     let budget = cases.saturating_mul(STEPS_PER_CASE * listed.map_or(1, |_| EXHAUSTIVE_FACTOR));
