@@ -3,6 +3,7 @@
 mod check;
 mod cli;
 mod command;
+mod docs;
 mod examples;
 mod explore;
 mod golden;
