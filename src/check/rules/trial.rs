@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use super::{Failure, folding};
 use crate::check::instance::{Instance, function};
 use crate::check::{Definitions, Options, Subject, Verdict, compare, verify_pair};
+use crate::dialect::Traits;
 use crate::eval::{Scope, has_flag};
 use crate::ir::{Attr, Module, Op};
 use crate::rule::{Claim, RuleSet, Variant};
 use crate::saturate::{self, Forced};
-use crate::source::{Result, Source};
+use crate::source::{Diagnostic, Result, Source};
 use crate::text::{self, Writer};
 
 /// How many inputs an instance gets. One with up to three times as many gets them all.
@@ -32,6 +33,8 @@ pub(super) struct Trial {
     pub options: Options,
     /// A flag that only the target has.
     pub gained: Option<&'static str>,
+    /// An imported declaration or executable that the target needs. Nothing says what it computes.
+    opaque: Option<String>,
 }
 
 impl<'a> Bench<'a> {
@@ -64,14 +67,26 @@ impl<'a> Bench<'a> {
         let is_gained = |flag: &&str| !rule.fast_math && has_licence(&target, flag) && !has_licence(&source, flag);
         let gained = LICENCES.into_iter().find(is_gained);
         module.ops_mut().extend([source, target]);
+        let own = module.ops().len();
         saturate::link(&mut module, self.rules).ok()?;
+        let opaque = module.ops()[..module.ops().len() - own].iter().find(|op| !self.can_run(op));
+        let opaque = opaque.and_then(Op::symbol).map(|name| name.to_string());
         let options =
             Options { seed, cases: INPUTS, real: rule.fast_math, both_ways: is_equality, ..Options::default() };
-        Some(Trial { module, options, gained })
+        Some(Trial { module, options, gained, opaque })
+    }
+
+    fn can_run(&self, symbol: &Op) -> bool {
+        let traits = self.rules.dialects().traits(symbol);
+        traits.contains(Traits::GLOBAL)
+            || traits.intersects(Traits::FUNCTION | Traits::INITIALIZER) && symbol.blocks().next().is_some()
     }
 
     pub fn compare(&self, trial: &Trial) -> Result<Verdict> {
         log::trace!("{}\n{}", text::SPLIT_MARKER, self.text(trial));
+        if let Some(name) = &trial.opaque {
+            return Err(Diagnostic::error(format!("the imported `@{name}` has no body that can be run")));
+        }
         verify_pair(&*self.definitions.expand(&trial.module)?, &trial.options)
     }
 
@@ -97,10 +112,11 @@ impl<'a> Bench<'a> {
         let text = self.text(trial);
         let read = Source::new("pair.mlir", text.clone()).and_then(|source| text::read(&source, self.rules.dialects()));
         let module = read.unwrap_or_else(|_| trial.module.clone());
-        let counterexample = match self.compare(&Trial { module, options: trial.options.clone(), gained: None }) {
-            Ok(Verdict::Differs(counterexample)) => Some(counterexample),
-            _ => None,
-        };
+        let counterexample =
+            match self.compare(&Trial { module, options: trial.options.clone(), gained: None, opaque: None }) {
+                Ok(Verdict::Differs(counterexample)) => Some(counterexample),
+                _ => None,
+            };
         let Options { seed, cases, real, .. } = trial.options;
         let mut flags = format!("--seed={seed} --cases={cases}");
         flags += if counterexample.as_ref().is_some_and(|found| found.is_reversed) { " --both-ways" } else { "" };

@@ -1,0 +1,1 @@
+// FLAGS: check imported.rules #%s
