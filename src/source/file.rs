@@ -91,6 +91,7 @@ impl Source {
     fn from_bytes(name: String, mut bytes: Bytes) -> Result<Arc<Self>> {
         check_size(&name, bytes.len() as u64)?;
         let text = match std::str::from_utf8(&bytes) {
+            Ok(_) if is_utf16_without_mark(&bytes) => return Err(not_text(name, &bytes, 0)),
             Ok(text) => text,
             Err(error) => return Err(not_text(name, &bytes, error.valid_up_to())),
         };
@@ -144,10 +145,17 @@ fn check_size(name: &str, size: u64) -> Result<()> {
     Ok(())
 }
 
+/// Every input starts with ASCII, which in UTF-16 has a zero in every other byte, and so passes for UTF-8.
+fn is_utf16_without_mark(bytes: &[u8]) -> bool {
+    matches!(bytes, [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..])
+}
+
 fn not_text(name: String, bytes: &[u8], valid: usize) -> Diagnostic {
     let (message, valid) = match bytes {
         [b'M', b'L', 0xEF, b'R', ..] => ("this is MLIR bytecode; convert it with `iree-opt IN -o OUT.mlir`", 0),
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => ("this is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`", 0),
+        [0, ..] if is_utf16_without_mark(bytes) => ("this is UTF-16; convert it with `iconv -f UTF-16BE -t UTF-8`", 0),
+        _ if is_utf16_without_mark(bytes) => ("this is UTF-16; convert it with `iconv -f UTF-16LE -t UTF-8`", 0),
         _ => ("this byte is not UTF-8; save the file as UTF-8", valid),
     };
     let source = Source { name, bytes: Bytes::Owned(bytes[..valid].to_vec()), line_starts: OnceLock::new() };

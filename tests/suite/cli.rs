@@ -108,6 +108,8 @@ fn line_ends_and_a_byte_order_mark_do_not_matter() {
 fn other_formats_are_told_how_to_convert() {
     assert!(run(b"ML\xEFR\x00", &[]).stderr.contains("iree-opt"));
     assert!(run(b"\xFF\xFEf\x00", &[]).stderr.contains("iconv"));
+    assert!(run(b"f\x00u\x00", &[]).stderr.contains("iconv -f UTF-16LE"));
+    assert!(run(b"\x00f\x00u", &[]).stderr.contains("iconv -f UTF-16BE"));
 }
 
 #[test]
