@@ -20,3 +20,7 @@ fn load_and_use(bytes: &[u8]) -> Option<()> {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     load_and_use(bytes);
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    eqopt_fuzz::mutate(data, size, max_size, seed)
+});

@@ -9,3 +9,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_reads_back(&module, &DIALECTS);
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    eqopt_fuzz::mutate(data, size, max_size, seed)
+});

@@ -29,3 +29,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         PIPELINES.iter().for_each(|pipeline| transform(&module, pipeline, &DIALECTS));
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    eqopt_fuzz::mutate(data, size, max_size, seed)
+});

@@ -28,3 +28,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         MODULES.iter().for_each(|module| transform(module, &pipeline, &DIALECTS));
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    eqopt_fuzz::mutate(data, size, max_size, seed)
+});

@@ -1,5 +1,7 @@
 //! What the fuzz targets share. An error is a fine answer to any input; a panic, a hang or unreadable output is not.
 
+mod mutate;
+
 use std::sync::{Arc, LazyLock};
 
 use eqopt::dialect::Dialects;
@@ -7,6 +9,7 @@ use eqopt::ir::Module;
 use eqopt::pass::{Context, Pipeline, Registry, Setup};
 use eqopt::source::{Result, Source};
 use eqopt::text::{self, Writer};
+pub use mutate::mutate;
 
 /// The built-in dialects, with the optional one.
 pub static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
