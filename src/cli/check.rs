@@ -18,7 +18,7 @@ pub(super) struct Check {
     /// The same seed gives the same cases
     #[arg(long, value_name = "N", default_value_t = Checker::default().seed)]
     seed: u64,
-    /// How many programs to draw for each rule; each is run on many inputs [default: 2000, down to 400 for many rules]
+    /// How many programs to draw for each rule; each is run on many inputs [default: 2000, down to 300 for many rules]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     cases: Option<u64>,
     /// Test only the rule with this name (repeatable)

@@ -37,6 +37,7 @@ pub(crate) struct Rule {
     pub place: Excerpt,
     /// It holds for real numbers, but not for floats.
     pub fast_math: bool,
+    pub is_builtin: bool,
     /// Why it is believed though it cannot be tested.
     pub trusted: Option<String>,
 }
@@ -59,6 +60,8 @@ pub(crate) struct Variant {
     pub dropped: Vec<Slot>,
     /// The right side has no fewer ops than the left.
     pub grows: bool,
+    /// The right side works out a constant.
+    pub computes_constant: bool,
     /// It names the function's arguments, which are in scope only at some places.
     pub uses_arguments: bool,
 }

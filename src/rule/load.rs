@@ -15,6 +15,8 @@ use crate::source::{Diagnostic, Result, Severity, Source, did_you_mean};
 
 /// How deep includes may nest.
 const MAX_INCLUDE_DEPTH: usize = 64;
+/// Where messages say that the built-in sets are.
+const BUILTIN_FOLDER: &str = "<built-in>/";
 /// How many rows the tables of one rule may make together.
 const MAX_ROWS: usize = 4096;
 /// How many variants its rows and its `or`s may make together.
@@ -62,7 +64,7 @@ impl RuleSet {
             return Ok(());
         }
         let source = match builtin {
-            Some(set) => Source::new(format!("<built-in>/{name}.rules"), set.text)?,
+            Some(set) => Source::new(format!("{BUILTIN_FOLDER}{name}.rules"), set.text)?,
             None => Source::open(&path).map_err(|failure| match failure.place {
                 Some(_) => failure,
                 None => error(failure.message + &did_you_mean(name, builtin_sets().iter().map(|set| set.name))),
@@ -116,6 +118,7 @@ impl RuleSet {
             name: Name::new(word.unwrap_or_default()),
             claim,
             place: form.place.clone(),
+            is_builtin: form.place.source.name().starts_with(BUILTIN_FOLDER),
             fast_math: switch(arguments, "fast-math")?,
             trusted: arguments
                 .get("trusted")

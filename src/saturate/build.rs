@@ -54,6 +54,7 @@ impl Plan {
             plan: self,
             variant,
             lists: found.lists,
+            spans_effects: found.spans_effects,
             site,
             inherited: inherited.unwrap_or_default(),
             levels: 0,
@@ -93,6 +94,7 @@ struct Builder<'a, 'b> {
     plan: &'a mut Plan,
     variant: &'a Variant,
     lists: &'a [Id],
+    spans_effects: bool,
     site: Site,
     /// The annotations for the outermost new op.
     inherited: Dict,
@@ -247,6 +249,11 @@ impl Builder<'_, '_> {
             .map(|body| self.body(body, template, info.def?, &operands, &mut children))
             .map_or(Some(None), |body| body.map(Some))?;
         let is_pure = info.traits.intersects(Traits::PURE | Traits::PURE_ON_TENSORS);
+        // What a matched op did in its own place cannot be done again here: other effects may lie between.
+        let repeats = || self.variant.ops().any(|op| op.term != 0 && op.name == template.name);
+        if !is_pure && self.spans_effects && (self.site.moment.is_none() || repeats()) {
+            return None;
+        }
         let tie = match self.site.moment {
             _ if info.traits.contains(Traits::LOCAL) => Tie::Region(
                 self.bodies.last().map(|body| body.level).or(self.levels.checked_ilog2().map(|level| level as u8))?,

@@ -169,6 +169,11 @@ impl Store<'_> {
             .context
             .folding
             .filter(|_| matches!(node.label, Label::Op(_)) && head.is_plain && head.key.body.is_none())?;
+        let is_float =
+            |ty: &Type| ty.element().float_kind().is_some() || matches!(ty.element().kind(), TypeKind::Complex(_));
+        if !self.folds_floats && head.key.results.iter().any(is_float) {
+            return None;
+        }
         let operands: SmallVec<[Attr; 3]> =
             node.children.iter().map(|&child| self.facts(child).constant).collect::<Option<_>>()?;
         self.is_well_formed(head).then_some(())?;

@@ -109,10 +109,21 @@ impl<'a> Lowered<'a> {
                     .filter(|((facts, node), _)| facts.ty.shaped().is_some() && node.label.head().is_some());
                 Budget::new(self.terms.store.context.options.is_limited, facts.count(), tensor_ops.count())
             });
-            if !self.round(&live, budget) {
+            if !(self.round(&live, budget) | self.fold_what_search_left()) {
                 return;
             }
         }
+    }
+
+    /// See [`Store::folds_floats`]. Says whether there was anything.
+    fn fold_what_search_left(&mut self) -> bool {
+        let has_work =
+            self.terms.store.context.index.has_reals && self.terms.has_foldable(&self.terms.live(&self.roots));
+        if has_work {
+            self.simplify(Stage::Fold, |_| None);
+            self.terms.begin(Stage::Refine);
+        }
+        has_work
     }
 
     /// Searches and extracts, and says whether another search is worth making.

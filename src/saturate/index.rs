@@ -85,6 +85,8 @@ pub(super) struct Index<'a> {
     pub projections: OpInfo<'a>,
     pub has_legalizations: bool,
     pub has_joins: bool,
+    /// Some equality treats floats as real numbers.
+    pub has_reals: bool,
     /// The greatest [`Variant::depth`].
     pub depth: usize,
     /// The name of a constant's attribute.
@@ -108,12 +110,16 @@ impl<'a> Index<'a> {
             projections: OpInfo::default(),
             has_legalizations: false,
             has_joins: false,
+            has_reals: false,
             depth: 0,
             value_key: Name::new("value"),
         };
         let mut marked = 0;
         for (number, variant) in rules.variants.iter().enumerate() {
-            let claim = rules.rules[variant.rule].claim;
+            let rule = &rules.rules[variant.rule];
+            // A constant that is worked out is rounded, so the two sides are not equal even as real numbers.
+            let is_rounded = rule.claim == Claim::Equal && rule.fast_math && variant.computes_constant;
+            let claim = if is_rounded { Claim::Refines } else { rule.claim };
             if claim != Claim::Costs && !wanted(number) {
                 continue;
             }
@@ -124,6 +130,7 @@ impl<'a> Index<'a> {
                     marked += 1;
                 }
             }
+            index.has_reals |= rule.fast_math && claim == Claim::Equal;
             index.file(index.entry(variant, claim));
         }
         index

@@ -7,7 +7,7 @@ use super::index::Entry;
 use super::language::{HeadId, Label, Node, Origin};
 use super::store::{Head, Store};
 use crate::ir::{Dict, Op};
-use crate::rule::{AttrPattern, BodyPattern, Bound, Datum, OpPattern, Operand, Scope, Slot, Step, Variant};
+use crate::rule::{Action, AttrPattern, BodyPattern, Bound, Datum, OpPattern, Operand, Scope, Slot, Step, Variant};
 
 /// How many users of a shared value are tried for each further root of a rule.
 const MAX_JOINED: usize = 256;
@@ -50,6 +50,8 @@ pub(super) struct Match<'a> {
     pub lists: &'a [Id],
     /// An op that the rewrite drops has a flag, so the rewrite is only a refinement.
     pub drops_flags: bool,
+    /// An op below the root has effects.
+    pub spans_effects: bool,
     nodes: &'a [Bound],
 }
 
@@ -88,7 +90,7 @@ pub(super) struct Matcher {
     lists: Vec<Id>,
     /// The slots of each match, one after another.
     found: Vec<Bound>,
-    drops_flags: Vec<bool>,
+    paths: Vec<Path>,
     /// How many nodes the last run looked at.
     pub steps: u64,
     /// See [`Scope::assumed_size`].
@@ -102,6 +104,7 @@ pub(super) struct Matcher {
 struct Path {
     has_fresh: bool,
     drops_flags: bool,
+    spans_effects: bool,
 }
 
 struct Run<'a, 'b> {
@@ -152,23 +155,23 @@ impl Matcher {
         }
         self.lists.clear();
         self.found.clear();
-        self.drops_flags.clear();
+        self.paths.clear();
         self.steps = 0;
         let limit = limit.unwrap_or(Limit { since: None, max_steps: u64::MAX, is_redundant: None });
-        let path = Path { has_fresh: limit.since.is_none(), drops_flags: false };
+        let path = Path { has_fresh: limit.since.is_none(), drops_flags: false, spans_effects: false };
         Run { store, view, variant, root, limit, matcher: self }.from(0, path);
     }
 
     #[inline]
     pub fn has_matches(&self) -> bool {
-        !self.drops_flags.is_empty()
+        !self.paths.is_empty()
     }
 
     pub fn matches(&self) -> impl Iterator<Item = Match<'_>> {
-        let all = self.found.chunks_exact(self.slots.len().max(1)).zip(&self.drops_flags);
-        all.map(|(slots, &drops_flags)| {
+        let all = self.found.chunks_exact(self.slots.len().max(1)).zip(&self.paths);
+        all.map(|(slots, &Path { drops_flags, spans_effects, .. })| {
             let (slots, nodes) = slots.split_at(slots.len() >> u8::from(self.recorded_root.is_some()));
-            Match { slots, lists: &self.lists, drops_flags, nodes }
+            Match { slots, lists: &self.lists, drops_flags, spans_effects, nodes }
         })
     }
 }
@@ -218,7 +221,7 @@ impl Run<'_, '_> {
             && self.guards_hold()
         {
             self.matcher.found.extend_from_slice(&self.matcher.slots);
-            self.matcher.drops_flags.push(path.drops_flags);
+            self.matcher.paths.push(path);
         }
     }
 
@@ -263,6 +266,13 @@ impl Run<'_, '_> {
         else {
             return;
         };
+        if head.has_foreign_elements
+            && store.context.index.rules.rules[self.variant.rule].is_builtin
+            && matches!(self.variant.action, Action::Replace(_))
+        {
+            return;
+        }
+        path.spans_effects |= pattern.term != 0 && matches!(node.label, Label::Effect(_));
         let is_bare = head.key.props.is_empty()
             && head.key.attrs.is_empty()
             && pattern.attributes.is_empty()

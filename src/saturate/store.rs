@@ -25,6 +25,8 @@ pub(super) struct Head<'a> {
     /// It has no annotations, and no properties that its description lacks.
     pub is_plain: bool,
     pub has_flags: bool,
+    /// It works on elements of a dialect's type, such as quantized ones, whose arithmetic no built-in rule knows.
+    pub has_foreign_elements: bool,
     /// The properties that a pattern must name: all but flags and the sizes of groups.
     pub meaningful: Vec<Name>,
     /// Where each group of operands lies, for an op that records their sizes.
@@ -52,6 +54,9 @@ pub(super) struct Store<'a> {
     pub arguments: Vec<Id>,
     /// For each term or, during a search, for each class.
     pub facts: Vec<Facts>,
+    /// Off during a search with rules that treat floats as real numbers. Rounding contradicts those rules, and an
+    /// e-graph follows a contradiction to its end: from `(1 + 1e9) - 1e9 = 0` it would prove `x + 1 = x`.
+    pub folds_floats: bool,
 }
 
 impl<'a> Store<'a> {
@@ -68,6 +73,7 @@ impl<'a> Store<'a> {
             captured_constants: HashMap::new(),
             arguments: Vec::new(),
             facts: Vec::new(),
+            folds_floats: true,
         }
     }
 
@@ -158,7 +164,13 @@ impl<'a> Store<'a> {
         };
         let has_flags = names.clone().any(|name| is_flag(&name));
         let meaningful = names.filter(|name| !(is_flag(name) || grouped.is_some() && *name == Op::SEGMENTS)).collect();
+        let is_foreign = |ty: &Type| {
+            ty.shaped().is_some()
+                && matches!(ty.element().kind(), TypeKind::Other(_))
+                && ty.element().to_string().starts_with('!')
+        };
         let mut head = Head {
+            has_foreign_elements: key.operands.iter().chain(&key.results).any(is_foreign),
             key,
             info,
             label,

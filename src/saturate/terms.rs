@@ -26,6 +26,8 @@ pub(super) enum Stage {
     Legalize,
     /// Those, then constant folding, then the refinements that cost no more.
     Refine,
+    /// The same, but tensors are folded too.
+    Fold,
     /// All of them, whatever they cost.
     Greedy,
 }
@@ -155,7 +157,9 @@ impl<'a> Terms<'a> {
         }
         match self.stage {
             Stage::Legalize => None,
-            Stage::Refine => self.fold(id, false).or_else(|| self.apply_first(&info.refinements, id, None)),
+            Stage::Refine | Stage::Fold => {
+                self.fold(id, self.stage == Stage::Fold).or_else(|| self.apply_first(&info.refinements, id, None))
+            }
             Stage::Greedy => self.fold(id, true).or_else(|| self.apply_first(&info.rewrites, id, None)),
         }
     }
@@ -165,6 +169,12 @@ impl<'a> Terms<'a> {
         let info = self.store.info(self.node(id).label)?;
         self.apply_first(&info.legalizations, id, Some(moment))
             .or_else(|| self.apply_first(&info.rewrites, id, Some(moment)))
+    }
+
+    /// Whether one of the `live` terms is an op whose value is known.
+    pub fn has_foldable(&self, live: &[bool]) -> bool {
+        let mut terms = self.nodes.iter().zip(&self.store.facts).zip(live);
+        terms.any(|((node, facts), &is_live)| is_live && matches!(node.label, Label::Op(_)) && facts.constant.is_some())
     }
 
     /// The constant that a term computes. A tensor's ops are left for other rules to see, unless `tensors`.

@@ -40,6 +40,7 @@ pub(super) fn variants(rules: &RuleSet, rule: usize) -> Vec<Variant> {
             depth: 1,
             dropped: (1..=count).collect(),
             grows: false,
+            computes_constant: false,
             uses_arguments: false,
         }
     };

@@ -17,7 +17,7 @@ use crate::source::Result;
 
 /// By default the rules share this many programs, within bounds for each.
 const SHARED_CASES: u64 = 40_000;
-const FEWEST_CASES: u64 = 400;
+const FEWEST_CASES: u64 = 300;
 const MOST_CASES: u64 = 2000;
 /// However many variants a rule has, each gets at least this fraction of its cases.
 const LEAST_SHARE: u64 = 16;
@@ -42,7 +42,7 @@ pub struct Checker {
     /// The same seed gives the same cases.
     pub seed: u64,
     /// How many programs to draw for each rule. Each is run on many inputs. The default is 2,000 for a few rules,
-    /// and down to 400 for many.
+    /// and down to 300 for many.
     pub cases: Option<u64>,
     /// The names of the rules to test. If there are none, all are.
     pub only: Vec<String>,

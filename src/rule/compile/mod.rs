@@ -153,6 +153,7 @@ pub(super) struct Compiler<'a> {
     /// The slots that the right side uses as values, and how many ops it builds.
     used: Vec<Slot>,
     built: usize,
+    computes_constant: bool,
     /// For each `or` met so far, the alternative taken and how many there are.
     choices: Vec<(usize, usize)>,
     choices_met: usize,
@@ -217,6 +218,7 @@ impl<'a> Compiler<'a> {
             new_bodies: 0,
             used: Vec::new(),
             built: 0,
+            computes_constant: false,
             choices: Vec::new(),
             choices_met: 0,
             incomplete: Vec::new(),
@@ -332,6 +334,7 @@ impl<'a> Compiler<'a> {
             depth: self.depth,
             dropped,
             grows: self.built >= matched,
+            computes_constant: self.computes_constant,
             uses_arguments: self.used.contains(&template::ARGUMENTS),
         })
     }

@@ -77,7 +77,9 @@ impl<'a> Compiler<'a> {
             }
             "const" => {
                 let (value, ty) = constant_form(form, items)?;
-                Template::Constant { value: self.expr(&value)?, ty: ty.map(|ty| self.expr(&ty)).transpose()? }
+                let value = self.expr(&value)?;
+                self.computes_constant |= !matches!(value, Expr::Literal(_) | Expr::Constant(_));
+                Template::Constant { value, ty: ty.map(|ty| self.expr(&ty)).transpose()? }
             }
             "result" => {
                 let (index, inner) = result_form(form, items)?;

@@ -1,5 +1,7 @@
 //! Affine maps and permutations.
 
+use itertools::Itertools;
+
 use super::{Entry, count, truth};
 use crate::ir::{AffineExpr, AffineMap, DYNAMIC};
 use crate::rule::expr::MAX_LIST;
@@ -68,7 +70,12 @@ fn is_modest(map: &AffineMap) -> bool {
 /// The first after the second: `a(b(i))` for maps, and `a[b[i]]` for permutations.
 fn compose(_: &Scope, pair: &[Datum]) -> Option<Datum> {
     match (map(&pair[0]), map(&pair[1])) {
-        (Some(outer), Some(inner)) => outer.compose(inner).filter(is_modest).map(datum),
+        (Some(outer), Some(inner)) => {
+            // MLIR would read `(d0 * 2) floordiv 2` as `d0`, which ties a loop's size to an operand that did not set it.
+            let selects = outer.results.iter().all(|expr| matches!(expr, AffineExpr::Dim(_) | AffineExpr::Constant(_)));
+            let renames = inner.positions().is_some_and(|positions| positions.iter().all_unique());
+            (selects || renames).then(|| outer.compose(inner))?.filter(is_modest).map(datum)
+        }
         _ => pair[1].as_indices()?.into_iter().map(|at| pair[0].as_list()?.get(at).cloned()).collect(),
     }
 }

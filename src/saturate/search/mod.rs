@@ -76,6 +76,9 @@ struct Search<'a, 'b> {
 
 /// Whether a search could find anything among the `live` terms.
 pub(super) fn is_worthwhile(terms: &mut Terms, live: &[bool]) -> bool {
+    if terms.has_foldable(live) {
+        return true;
+    }
     let Terms { store, nodes, matcher, undecided, .. } = terms;
     nodes.iter().enumerate().filter(|(id, _)| live[*id]).any(|(id, node)| {
         let (id, entries) = (Id::from(id), store.info(node.label).map_or(&[][..], |info| &info.equalities));
@@ -83,14 +86,14 @@ pub(super) fn is_worthwhile(terms: &mut Terms, live: &[bool]) -> bool {
             matcher.run(store, &View::of_terms(nodes), entry.variant, id, node, None);
             entry.variant.roots.len() > 1 || matcher.has_matches()
         };
-        let folds = matches!(node.label, Label::Op(_)) && store.facts(id).constant.is_some();
-        folds || undecided.contains(&id) || store.candidates(entries, node).any(matches)
+        undecided.contains(&id) || store.candidates(entries, node).any(matches)
     })
 }
 
 /// Saturates the `live` terms. The store's facts must be empty, to make room for those of the classes.
 pub(super) fn search(terms: &mut Terms, live: &[bool], budget: &mut Budget) -> Searched {
     let size = live.iter().filter(|&&is_live| is_live).count();
+    terms.store.folds_floats = !terms.store.context.index.has_reals;
     let (users, offers, offered, outlines, unfinished, spare) = Default::default();
     let (graph, progress) =
         (Graph::new(Analyser::new(&mut terms.store, size + size / 4)), Vec::with_capacity(size + size / 4));
@@ -120,6 +123,7 @@ pub(super) fn search(terms: &mut Terms, live: &[bool], budget: &mut Budget) -> S
     }
     terms.undecided.clear();
     search.saturate();
+    search.graph.analysis.store.folds_floats = true;
     search.finish(&terms.nodes, loaded.into_iter().map(|entry| entry.map(|(id, _)| id)).collect())
 }
 
