@@ -80,7 +80,10 @@ fn check_table<'a>(op: &'a Op, dialects: &Dialects, scopes: &mut Vec<Symbols<'a>
         let (mut all, mut certain) = (Symbols::new(), HashSet::new());
         for (child, name) in op.children().filter_map(|child| Some((child, child.symbol()?))) {
             all.insert(name, Some(child).filter(|_| is_table && child.is_described()));
-            if is_table && child.form() != Form::Opaque && !certain.insert(name) {
+            // An opaque op may only use the symbol, unless it is a function or a global in an unknown spelling.
+            let defines = child.form() != Form::Opaque
+                || dialects.get(child.name()).is_some_and(|def| def.has(Traits::FUNCTION | Traits::GLOBAL));
+            if is_table && defines && !certain.insert(name) {
                 return fault(child, format!("the symbol `@{name}` is defined twice"));
             }
         }

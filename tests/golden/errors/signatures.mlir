@@ -44,3 +44,10 @@ util.func @missing_global() {
 // -----
 func.func private @twice()
 func.func private @twice()
+// -----
+util.func public @twice(%x: i32) in_an_unknown_spelling {
+  util.return
+}
+util.func public @twice() {
+  util.return
+}
