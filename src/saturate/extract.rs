@@ -346,6 +346,12 @@ impl<'a> Extractor<'a> {
             let mut has_changed = false;
             for &id in &order {
                 for node in self.graph.class(id) {
+                    // Counted as a tree, a form that shares a value can look dearer than the input's, which it would replace.
+                    let leads_back = self.graph.nodes[node].label == Label::Refined
+                        && self.class(self.children(node as u32)[0]).uses > 0;
+                    if leads_back && self.class(id).uses == 0 {
+                        continue;
+                    }
                     let estimate = self.costs[node]
                         + self.children(node as u32).iter().map(|&child| estimates[usize::from(child)]).sum::<f64>();
                     if estimate < estimates[usize::from(id)] {

@@ -113,6 +113,7 @@ impl<'a> Lowered<'a> {
                 return;
             }
         }
+        self.terms.tally.ran_out = true;
     }
 
     /// See [`Store::folds_floats`]. Says whether there was anything.

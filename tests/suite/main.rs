@@ -8,6 +8,7 @@ mod examples;
 mod explore;
 mod golden;
 mod limits;
+mod models;
 mod programs;
 mod properties;
 mod verify;
