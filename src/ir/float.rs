@@ -60,6 +60,16 @@ impl FloatKind {
         }
     }
 
+    /// Whether `number` is within this format's range, and neither zero nor subnormal there.
+    pub fn is_normal(self, number: f64) -> bool {
+        let smallest = match self {
+            Self::F16 => 2f64.powi(-14),
+            Self::BF16 | Self::F32 => f32::MIN_POSITIVE.into(),
+            Self::F64 => f64::MIN_POSITIVE,
+        };
+        number.abs() >= smallest && self.decode(self.encode(number)).is_finite()
+    }
+
     /// The literal that MLIR prints: six digits if they are enough, else all of them, else hexadecimal.
     pub fn literal(self, bits: u64) -> String {
         let number = self.decode(bits);

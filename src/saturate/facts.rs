@@ -165,10 +165,6 @@ impl Store<'_> {
 
     /// The values of a node whose operands are all constants, if folding is on and they are certain.
     pub fn fold(&self, head: &Head, node: &Node) -> Option<SmallVec<[Attr; 1]>> {
-        let (_, max_elements) = self
-            .context
-            .folding
-            .filter(|_| matches!(node.label, Label::Op(_)) && head.is_plain && head.key.body.is_none())?;
         let is_float =
             |ty: &Type| ty.element().float_kind().is_some() || matches!(ty.element().kind(), TypeKind::Complex(_));
         if !self.folds_floats && head.key.results.iter().any(is_float) {
@@ -176,8 +172,14 @@ impl Store<'_> {
         }
         let operands: SmallVec<[Attr; 3]> =
             node.children.iter().map(|&child| self.facts(child).constant).collect::<Option<_>>()?;
-        self.is_well_formed(head).then_some(())?;
-        let values = crate::eval::fold(head.key.name, head.key.props, &operands, &head.key.results, max_elements)?;
+        self.compute(head, node.label, &operands)
+    }
+
+    /// The same for an op with these operands.
+    pub fn compute(&self, head: &Head, label: Label, operands: &[Attr]) -> Option<SmallVec<[Attr; 1]>> {
+        let is_plain = matches!(label, Label::Op(_)) && head.is_plain && head.key.body.is_none();
+        let (_, max_elements) = self.context.folding.filter(|_| is_plain && self.is_well_formed(head))?;
+        let values = crate::eval::fold(head.key.name, head.key.props, operands, &head.key.results, max_elements)?;
         values.iter().zip(&head.key.results).all(|(value, &ty)| value.ty() == Some(ty)).then_some(values)
     }
 }

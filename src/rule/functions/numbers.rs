@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use super::{Entry, MANY, count, truth};
-use crate::ir::FloatKind;
 use crate::rule::datum::wrapped;
 use crate::rule::{Datum, Scope};
 
@@ -48,7 +47,7 @@ pub(super) const TABLE: &[Entry] = &[
         apply(scope, &x[0], &Datum::Real(0.0), Operator { real: |a, _| Some(a.sqrt()), ..exact(|_, _| None) })
     }),
     ("finite?", 1..=1, |_, x| truth(x[0].as_real()?.is_finite())),
-    ("normal?", 1..=1, |_, x| truth(matches!(x[0], Datum::Float(value, kind) if is_normal(value, kind)))),
+    ("normal?", 1..=1, |_, x| truth(matches!(x[0], Datum::Float(value, kind) if kind.is_normal(value)))),
     ("exact-reciprocal?", 1..=1, exact_reciprocal),
 ];
 
@@ -147,19 +146,9 @@ fn cast(scope: &Scope, arguments: &[Datum]) -> Option<Datum> {
     }
 }
 
-/// Whether `number` is finite, not zero, and has all the precision of its format.
-fn is_normal(number: f64, kind: FloatKind) -> bool {
-    let smallest = match kind {
-        FloatKind::F16 => 2f64.powi(-14),
-        FloatKind::BF16 | FloatKind::F32 => f32::MIN_POSITIVE.into(),
-        FloatKind::F64 => f64::MIN_POSITIVE,
-    };
-    number.abs() >= smallest && kind.decode(kind.encode(number)).is_finite()
-}
-
 /// Whether a float and its reciprocal are both normal powers of two, so that dividing by one is multiplying by the
 /// other even where subnormal numbers are flushed.
 fn exact_reciprocal(_: &Scope, arguments: &[Datum]) -> Option<Datum> {
     let Datum::Float(value, kind) = arguments[0] else { return truth(false) };
-    truth(value.to_bits() << 12 == 0 && is_normal(value, kind) && is_normal(1.0 / value, kind))
+    truth(value.to_bits() << 12 == 0 && kind.is_normal(value) && kind.is_normal(1.0 / value))
 }

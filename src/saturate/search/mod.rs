@@ -6,6 +6,7 @@
 //! Only true equalities merge classes. A match that is a refinement becomes an offer, which extraction may take but
 //! which nothing can follow backwards.
 
+mod range;
 mod rewrite;
 
 use std::collections::VecDeque;
@@ -14,6 +15,7 @@ use egg::Id;
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
+use self::range::Unfolded;
 use super::budget::Budget;
 use super::build::Plan;
 use super::explain::Trace;
@@ -40,7 +42,7 @@ pub(super) struct Searched {
     /// The class of each live term.
     pub classes: Vec<Option<Id>>,
     pub offers: Vec<Offer>,
-    /// The nodes that a legalization would replace.
+    /// The nodes that a legalization would replace, or that would fold to a number out of range.
     pub illegal: HashSet<usize>,
 }
 
@@ -70,6 +72,7 @@ struct Search<'a, 'b> {
     outlines: HashMap<Outline, Id>,
     /// The nodes whose matches were not all applied.
     unfinished: Vec<Id>,
+    unfolded: Unfolded,
     spare: Vec<(Matcher, Plan)>,
     nesting: usize,
 }
@@ -109,6 +112,7 @@ pub(super) fn search(terms: &mut Terms, live: &[bool], budget: &mut Budget) -> S
         outlines,
         unfinished,
         spare,
+        unfolded: Unfolded::default(),
         nesting: 0,
     };
     search.budget.restart();
@@ -142,6 +146,9 @@ impl Search<'_, '_> {
         let is_new = self.graph.nodes().len() > self.progress.len();
         if is_new {
             self.progress.push(Progress { origin, matched: None });
+            if !self.graph.analysis.store.folds_floats {
+                self.unfolded.note(self.graph.analysis.store, &view(&self.graph, &[]), id);
+            }
         }
         (id, is_new)
     }
@@ -335,7 +342,10 @@ impl Search<'_, '_> {
         let (store, view) = (&*self.graph.analysis.store, view(&self.graph, &[]));
         self.trace.iter_mut().for_each(|trace| trace.end_search(terms, &view, classes.clone(), &positions));
         classes.iter_mut().flatten().for_each(|class| *class = view.leader(*class));
-        let (mut matcher, mut illegal) = (Matcher::default(), HashSet::new());
+        let out_of_range =
+            self.unfolded.out_of_range.iter().map(|&id| usize::from(id)).filter(|&id| !view.members[id].is_duplicate);
+        let (mut matcher, mut illegal) =
+            (Matcher::default(), out_of_range.map(|id| positions[id] as usize).collect::<HashSet<_>>());
         for (id, node) in view
             .nodes
             .iter()
