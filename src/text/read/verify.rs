@@ -1,4 +1,4 @@
-//! The checks that need a whole region: branches, dominance, symbols and signatures.
+//! The checks that need a whole region: branches, terminators, dominance, symbols and signatures.
 
 use std::sync::LazyLock;
 
@@ -73,6 +73,7 @@ type Symbols<'a> = HashMap<Name, Option<&'a Op>>;
 
 /// `scopes` are the symbols of the tables around `op`, and of the undescribed ops that may be tables.
 fn check_table<'a>(op: &'a Op, dialects: &Dialects, scopes: &mut Vec<Symbols<'a>>) -> Parsed<()> {
+    check_terminators(op, dialects)?;
     let traits = dialects.traits(op);
     let is_table = traits.contains(Traits::SYMBOL_TABLE);
     let may_be_table = is_table || !op.is_described();
@@ -106,6 +107,24 @@ fn check_table<'a>(op: &'a Op, dialects: &Dialects, scopes: &mut Vec<Symbols<'a>
     }
     if may_be_table {
         scopes.pop();
+    }
+    Ok(())
+}
+
+/// Checks that each block of `op` ends in a terminator, if it needs one. An undescribed op may be one.
+fn check_terminators(op: &Op, dialects: &Dialects) -> Parsed<()> {
+    let needs_one = dialects.describe(op).is_some_and(|def| {
+        // The terminator that `scf.forall` implies has a region, so its description cannot name it.
+        let is_implied = def.implied_terminator.is_some() || def.name == Name::new("scf.forall");
+        !is_implied && (def.has(Traits::FUNCTION | Traits::INITIALIZER | Traits::CONTROL) || def.terminator.is_some())
+    });
+    for block in op.blocks().filter(|_| needs_one) {
+        let Some(last) = block.ops.last() else {
+            return fault(op, format!("a block of `{}` is empty, but needs a terminator", op.name()));
+        };
+        if dialects.describe(last).is_some_and(|def| !def.has(Traits::TERMINATOR)) {
+            return fault(last, format!("this block of `{}` needs a terminator after `{}`", op.name(), last.name()));
+        }
     }
     Ok(())
 }

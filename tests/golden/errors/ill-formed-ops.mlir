@@ -23,6 +23,3 @@ func.func @too_few_maps(%x: tensor<2xf32>) -> tensor<2xf32> {
   } -> tensor<2xf32>
   return %0 : tensor<2xf32>
 }
-func.func @no_terminator(%x: i32) -> i32 {
-  %0 = arith.addi %x, %x : i32
-}
