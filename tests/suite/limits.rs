@@ -135,3 +135,12 @@ fn a_recursive_call_ends_cleanly() {
     assert_eq!(run(module, "", &["in.mlir", "--inline", "--saturate", "--symbol-dce"]).stdout, module);
     assert_refused(run(module, "", &["run", "in.mlir"]), "256");
 }
+
+#[test]
+fn explaining_a_rule_that_grows_for_ever_is_cut_short() {
+    let flags = ["explain", "examples/scale.mlir", "--greedy=rules=tests/golden/explain/grow.rules"];
+    let outcome = finish(eqopt().args(flags));
+    assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
+    assert!(outcome.stdout.contains("only the first 100 steps are shown"));
+    assert!(outcome.stdout.len() < 200_000);
+}

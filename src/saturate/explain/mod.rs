@@ -15,6 +15,9 @@ pub(super) use trace::Trace;
 
 use crate::source::Excerpt;
 
+/// The most steps that are told of one value.
+const MAX_STEPS: usize = 100;
+
 /// What a run should find out about itself. A run with no inquiry records nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Inquiry {
@@ -50,6 +53,8 @@ pub struct Change {
     pub place: Excerpt,
     /// The rewrites that lead from its old term to its new one. Each acts on the whole term or on a part.
     pub steps: Vec<Step>,
+    /// There were more steps than these, which are the first.
+    pub is_cut_short: bool,
 }
 
 /// One use of a rule.
@@ -110,6 +115,9 @@ impl fmt::Display for Change {
             let (direction, (before, after)) = (if step.is_backwards { ", backwards" } else { "" }, step.costs);
             writeln!(f, "  {}{direction} ({}), cost {before:.0} -> {after:.0}", step.rule, step.place.location())?;
             writeln!(f, "       {}\n    => {}", step.from, step.to)?;
+        }
+        if self.is_cut_short {
+            writeln!(f, "  ... only the first {MAX_STEPS} steps are shown")?;
         }
         Ok(())
     }

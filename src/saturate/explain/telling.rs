@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use symbolic_expressions::Sexp;
 
 use super::trace::{Rewrite, Trace};
-use super::{Change, Explanation, Inquiry, Step};
+use super::{Change, Explanation, Inquiry, MAX_STEPS, Step};
 use crate::ir::{Op, Value};
 use crate::saturate::sexpr::spell;
 use crate::saturate::store::Store;
@@ -35,7 +35,8 @@ impl Terms<'_> {
         let change = |followed: &super::trace::Followed| Change {
             value: teller.name(followed.value),
             place: teller.store.context.source.excerpt(followed.span),
-            steps: followed.rewrites.iter().map(|rewrite| teller.step(rewrite)).collect(),
+            steps: followed.rewrites.iter().take(MAX_STEPS).map(|rewrite| teller.step(rewrite)).collect(),
+            is_cut_short: followed.rewrites.len() > MAX_STEPS,
         };
         let (changes, near_miss) = (changed.map(change).collect(), attempt.map(|attempt| teller.near_miss(attempt)));
         #[cfg(test)]

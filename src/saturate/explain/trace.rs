@@ -3,7 +3,7 @@
 use egg::Id;
 use hashbrown::{HashMap, HashSet};
 
-use super::Picture;
+use super::{MAX_STEPS, Picture};
 use crate::ir::Value;
 use crate::rule::{Bound, Operand, Slot, Variant};
 use crate::saturate::build::Plan;
@@ -67,6 +67,11 @@ pub struct Trace {
     pub(super) picture: Option<Picture>,
 }
 
+/// Continues a story, up to one step more than is told. Stories include each other, so they can double at each step.
+fn append(story: &mut Vec<Rewrite>, more: &[Rewrite]) {
+    story.extend(more.iter().take((MAX_STEPS + 1).saturating_sub(story.len())));
+}
+
 impl Trace {
     fn intern(&mut self, node: Node) -> Id {
         *self.ids.entry(node).or_insert_with_key(|node| {
@@ -128,7 +133,7 @@ impl Trace {
     /// Notes that the rewrite of `id` built `part`, which has been simplified in turn.
     pub fn continue_with(&mut self, id: Id, part: Id) {
         let story = if part == id { Vec::new() } else { self.story(part) };
-        self.stories.entry(id).or_default().extend(story);
+        append(self.stories.entry(id).or_default(), &story);
     }
 
     pub(super) fn story(&self, term: Id) -> Vec<Rewrite> {
@@ -147,14 +152,17 @@ impl Trace {
     /// Notes that the live term `old`, with its children updated, is `written`, which has been simplified.
     pub fn revisit(&mut self, old: Id, written: Id) {
         let story = self.story(written);
-        self.pending.entry(old).or_default().extend(story);
+        append(self.pending.entry(old).or_default(), &story);
     }
 
     /// Ends a pass in which each live term became what `step` gives. With no step, the pass was taken back.
     pub fn advance(&mut self, terms: &[Node], step: Option<&[Option<Id>]>) {
         let (pending, mut values) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.values));
         for (followed, step) in values.iter_mut().filter_map(|followed| Some((followed, step?))) {
-            followed.rewrites.extend(followed.term.and_then(|term| pending.get(&term)).into_iter().flatten());
+            append(
+                &mut followed.rewrites,
+                followed.term.and_then(|term| pending.get(&term)).map_or(&[], Vec::as_slice),
+            );
             followed.term = followed.term.and_then(|term| *step.get(usize::from(term))?);
             if let Some(term) = followed.term.map(|term| self.term(terms, term)) {
                 self.names.entry(term).or_insert(followed.value);
