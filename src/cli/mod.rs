@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::dialect::Dialects;
@@ -111,8 +112,8 @@ impl From<Diagnostic> for Failure {
 pub unsafe fn main() -> ExitCode {
     let mut command = Cli::command();
     let arguments: Vec<_> = std::env::args_os().map(|argument| with_two_dashes(argument, &command)).collect();
-    let parsed = command.try_get_matches_from_mut(arguments).and_then(|matches| Cli::from_arg_matches(&matches));
-    let cli = parsed.unwrap_or_else(|error| error.exit());
+    let parsed = command.try_get_matches_from_mut(&arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = parsed.unwrap_or_else(|error| reword_stray(error, &arguments, &mut command).exit());
     env_logger::init();
     // Configuring rayon through its builder would start its threads at once, and most runs need none.
     // SAFETY: the caller promises that this is the only thread.
@@ -149,6 +150,25 @@ fn run(cli: Cli) -> Result<(), Failure> {
             Ok(output::write(None, |sink| sink.write_all(&script))?)
         }
     }
+}
+
+/// Clap takes any word after the input file for a subcommand. This says what is more likely to be wrong.
+fn reword_stray(error: clap::Error, arguments: &[OsString], command: &mut clap::Command) -> clap::Error {
+    let stray = error.get(ContextKind::InvalidSubcommand).filter(|_| error.kind() == ErrorKind::ArgumentConflict);
+    let Some(word) = stray.map(ToString::to_string).filter(|word| command.find_subcommand(word).is_none()) else {
+        return error;
+    };
+    let first = arguments.get(1).map(|first| first.to_string_lossy()).unwrap_or_default();
+    let meant =
+        command.get_subcommands().map(clap::Command::get_name).find(|name| strsim::osa_distance(name, &first) <= 2);
+    let message = match meant {
+        Some(name) => format!("unknown subcommand '{first}'; did you mean '{name}'?"),
+        None if word.contains('=') => {
+            format!("unexpected argument '{word}'; options follow an '=', as in --PASS=\"{word}\"")
+        }
+        None => format!("unexpected argument '{word}'; eqopt reads one file, and -o names the output"),
+    };
+    command.error(ErrorKind::UnknownArgument, message)
 }
 
 /// Turns `-flag`, which `mlir-opt` accepts, into `--flag`.

@@ -41,6 +41,9 @@ fn step(flag: &str, value: &str, registry: &Registry, setup: &Setup) -> Result<S
     let source = Source::new(format!("<--{flag}>"), value)?;
     let (text, mut options) = (source.excerpt(Span::new(0, source.text().len())), Options::default());
     if flag == RULES {
+        if value.split(',').all(|name| name.trim().is_empty()) {
+            return Err(Failure::Usage(Diagnostic::error("--rules needs a rule set or a file, such as `default`")));
+        }
         options.set(info.options, RULES, &text, value, &text).map_err(Failure::Usage)?;
     } else {
         options = Options::parse(&text, info.options).map_err(Failure::Usage)?;

@@ -1,0 +1,4 @@
+// FLAGS: chek
+// FLAGS: %s --saturate rules=default
+// FLAGS: %s out.mlir
+// FLAGS: --rules=
