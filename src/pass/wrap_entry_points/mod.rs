@@ -62,6 +62,7 @@ impl Pass for WrapEntryPoints {
         for op in module.ops() {
             let is_at_boundary = op.get(STUB).is_none() && (op.is_public() || op.body().is_none());
             if is_at_boundary
+                && !awaits_torch_conversion(op)
                 && Flavor::of_editable(op, module)?.is_some()
                 && let Some(name) = op.symbol()
             {
@@ -86,6 +87,15 @@ impl Pass for WrapEntryPoints {
         }
         *module.ops_mut() = wrapped;
         Ok(())
+    }
+}
+
+/// IREE's torch input conversion gives such a function its ABI, and fails on one that has been wrapped already.
+fn awaits_torch_conversion(op: &Op) -> bool {
+    let is_torch = |ty: &Type| ty.to_string().starts_with("!torch.");
+    op.is("func.func") && {
+        let (inputs, results) = op.function_signature();
+        inputs.iter().chain(results).any(is_torch)
     }
 }
 
