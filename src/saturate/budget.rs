@@ -13,6 +13,8 @@ const PER_TENSOR_OP: u64 = 400_000;
 const FOR_TENSOR_OPS: u64 = 16_000_000;
 /// The least that a pair gets in one iteration.
 const LEAST_SHARE: u64 = 128;
+/// The most for one rule at one node, whose matches are all held in memory.
+const MOST_AT_ONCE: u64 = 1 << 14;
 const MAX_ITERATIONS: usize = 32;
 /// The iterations in which rules that shrink go on after the steps are used up.
 const CLOSING_ITERATIONS: usize = 2;
@@ -65,6 +67,12 @@ impl Budget {
         let Some(left) = self.left else { return u64::MAX };
         let used = self.used.get(&(origin, rule as u32)).copied().unwrap_or(0);
         self.share.min(left.max(LEAST_SHARE)).saturating_sub(used)
+    }
+
+    /// The steps for one run of the matcher. A few are always allowed, enough to see that most nodes do not match.
+    #[inline]
+    pub fn for_matching(&self, origin: u32, rule: usize) -> u64 {
+        self.left.map_or(u64::MAX, |_| self.allowance(origin, rule).clamp(PER_NODE, MOST_AT_ONCE))
     }
 
     #[inline]

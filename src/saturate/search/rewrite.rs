@@ -49,8 +49,7 @@ impl Search<'_, '_> {
         added: &mut VecDeque<Id>,
     ) -> bool {
         let (class, variant, origin) = (self.leader(id), entry.variant, self.progress[usize::from(id)].origin);
-        // A few steps are always allowed, which is enough to see that most nodes do not match.
-        let (rule, max_steps) = (variant.rule, self.budget.allowance(origin, variant.rule).max(PER_NODE));
+        let (rule, max_steps) = (variant.rule, self.budget.for_matching(origin, variant.rule));
         let (mut matcher, mut plan) = self.spare.pop().unwrap_or_default();
         matcher.recorded_root = self.trace.is_some().then_some(id);
         let is_redundant = |slots: &[Bound]| matches!(&variant.action, Action::Replace(right) if self.outlined(&right[0], slots) == Some(class));
