@@ -1,13 +1,57 @@
 //! The `eqopt` command.
 
+use std::alloc::{GlobalAlloc, Layout, System};
+
+use mimalloc::MiMalloc;
+
+/// Small blocks come from mimalloc, which is quick. Large ones come from the system, which can grow one without
+/// copying it, and takes it back as soon as it is freed.
+struct BySize;
+
+const LARGE_FROM: usize = 1 << 20;
+
+// SAFETY: a block's size always tells which of the two allocators it belongs to.
+unsafe impl GlobalAlloc for BySize {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        unsafe { if layout.size() < LARGE_FROM { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe { if layout.size() < LARGE_FROM { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe {
+            if layout.size() < LARGE_FROM { MiMalloc.dealloc(block, layout) } else { System.dealloc(block, layout) }
+        }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        unsafe {
+            match (layout.size() < LARGE_FROM, size < LARGE_FROM) {
+                (true, true) => MiMalloc.realloc(block, layout, size),
+                (false, false) => System.realloc(block, layout, size),
+                _ => {
+                    let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                    if !moved.is_null() {
+                        moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                        self.dealloc(block, layout);
+                    }
+                    moved
+                }
+            }
+        }
+    }
+}
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: BySize = BySize;
 
 fn main() -> std::process::ExitCode {
     // SAFETY: the process has no other thread yet.
-    unsafe {
-        // A run is shorter than the allocator's usual delay, so it would never give back a table that has grown.
-        libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, 0);
-        eqopt::cli::main()
-    }
+    unsafe { eqopt::cli::main() }
 }

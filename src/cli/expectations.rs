@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_lite::Regex;
 
 use crate::source::{Diagnostic, Excerpt, Result, Span};
 
@@ -43,19 +43,20 @@ pub(super) fn mismatches(part: &Excerpt, reported: &[Diagnostic]) -> Vec<Diagnos
 
 fn expectations(part: &Excerpt) -> Result<Vec<Expectation>> {
     let start = part.span.start as usize;
-    let place = |found: regex::Match| part.source.excerpt(Span::new(start + found.start(), start + found.end()));
-    let line_of = |found: regex::Match| part.source.position(place(found).span.start).0;
+    let place = |found: regex_lite::Match| part.source.excerpt(Span::new(start + found.start(), start + found.end()));
+    let line_of = |found: regex_lite::Match| part.source.position(place(found).span.start).0;
     let comment_lines: hashbrown::HashSet<_> = COMMENT.find_iter(part.text()).map(line_of).collect();
     let is_code = |line: &usize| !comment_lines.contains(line);
-    let read = |found: regex::Captures| {
-        let (own, place) = (line_of(found.get_match()), place(found.get_match()));
+    let read = |found: regex_lite::Captures| {
+        let whole = found.get(0).expect("group 0 is the whole match");
+        let (own, place) = (line_of(whole), place(whole));
         let line = match found.get(3).map(|target| target.as_str()) {
             None => Some(own),
             Some("above") => (0..own).rfind(is_code),
             Some("below") => (own..).find(is_code),
             Some(offset) => offset.parse().ok().map(|offset| own.saturating_add_signed(offset)),
         };
-        let pattern = if found.get(2).is_some() { with_regexes(&found[4]) } else { regex::escape(&found[4]) };
+        let pattern = if found.get(2).is_some() { with_regexes(&found[4]) } else { regex_lite::escape(&found[4]) };
         let message = Regex::new(&pattern).map_err(|_| place.error("this expectation holds a bad regex"))?;
         Ok(Expectation { severity: found[1].into(), line, message, place })
     };
@@ -68,8 +69,8 @@ fn with_regexes(mut text: &str) -> String {
     while let Some((plain, rest)) = text.split_once("{{")
         && let Some((inner, rest)) = rest.split_once("}}")
     {
-        pattern += &format!("{}(?:{inner})", regex::escape(plain));
+        pattern += &format!("{}(?:{inner})", regex_lite::escape(plain));
         text = rest;
     }
-    pattern + &regex::escape(text)
+    pattern + &regex_lite::escape(text)
 }

@@ -49,6 +49,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Test rules on drawn programs, and show a small counterexample for each that is wrong
     Check(check::Check),
@@ -121,10 +122,7 @@ pub unsafe fn main() -> ExitCode {
         std::env::set_var("RUST_MIN_STACK", STACK_BYTES.to_string());
         cli.globals.threads.inspect(|threads| std::env::set_var("RAYON_NUM_THREADS", threads.to_string()));
     }
-    let outcome = match std::thread::Builder::new().spawn(|| run(cli)) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(error) => Err(Diagnostic::error(format!("cannot start a thread: {error}")).into()),
-    };
+    let outcome = with_large_stack(|| run(cli));
     if let Err(Failure::Error(message) | Failure::Usage(message)) = &outcome {
         report(message);
     }
@@ -133,6 +131,23 @@ pub unsafe fn main() -> ExitCode {
         Err(Failure::Error(_) | Failure::Reported) => ExitCode::FAILURE,
         Err(Failure::Usage(_)) => ExitCode::from(2),
     }
+}
+
+/// Runs `work` with [`STACK_BYTES`] of stack. Starting a thread for that would add a tenth to a short run.
+fn with_large_stack(work: impl FnOnce() -> Result<(), Failure> + Send) -> Result<(), Failure> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let (limit, wanted) = (getrlimit(Resource::Stack), STACK_BYTES as u64);
+        let current = limit.current.map(|current| current.max(wanted));
+        if setrlimit(Resource::Stack, Rlimit { current, ..limit }).is_ok() {
+            return work();
+        }
+    }
+    std::thread::scope(|scope| match std::thread::Builder::new().spawn_scoped(scope, work) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(error) => Err(Diagnostic::error(format!("cannot start a thread: {error}")).into()),
+    })
 }
 
 fn run(cli: Cli) -> Result<(), Failure> {

@@ -89,10 +89,10 @@ impl Optimize {
         }
         let (mut timings, mut context) = (Timings::default(), Context::new(dialects));
         context.statistics = self.stats.then(String::new);
-        let pipeline = timings.measure("Setup", || self.passes.pipeline(dialects))?;
+        let pipeline = ManuallyDrop::new(timings.measure("Setup", || self.passes.pipeline(dialects))?);
         let source = timings.measure("Parser", || open_input(self.input.as_deref().unwrap_or("-".as_ref())))?;
         let whole = 0..source.text().len();
-        // The process is about to end, so freeing the modules would only cost time.
+        // The process is about to end, so freeing the passes and the modules would only cost time.
         let (mut modules, mut has_failed) = (ManuallyDrop::new(Vec::new()), false);
         for part in if self.split_input_file { text::split(&source) } else { vec![whole] } {
             let outcome = self.transform(&source, part.clone(), &pipeline, &mut context, &mut timings);

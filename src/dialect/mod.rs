@@ -1,6 +1,7 @@
 //! What is known about each op, loaded from description files: syntax, effects and types.
 
 mod attribute;
+mod builtin;
 mod carrier;
 mod definition;
 mod format;

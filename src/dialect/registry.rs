@@ -1,36 +1,25 @@
 //! The set of ops that a run knows.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::builtin::{self, OpForm, VALID};
 use super::carrier::Carrier;
 use super::{OpDef, Traits, load};
 use crate::ir::{Attr, Name, Op};
 use crate::source::sexp::{self, Arguments, Sexp};
 use crate::source::{Result, Source};
 
-macro_rules! embedded {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../dialects/", $name)))),*] };
+/// Where an op's description is.
+#[derive(Clone, Debug)]
+struct Listing {
+    form: Arc<OpForm>,
+    position: u32,
+    /// How many ops were described before it first was.
+    number: u32,
 }
-
-const BUILTIN: &[(&str, &str)] = embedded![
-    "builtin.dialect",
-    "arith.dialect",
-    "math.dialect",
-    "control.dialect",
-    "tensor.dialect",
-    "linalg.dialect",
-    "stablehlo.dialect",
-    "util.dialect",
-    "flow.dialect",
-    "hal.dialect",
-    "iree-2020.dialect"
-];
-
-/// The files that are loaded only when they are asked for, by their names less the ending.
-const OPTIONAL: &[(&str, &str)] = embedded!["onnx.dialect"];
 
 /// What holds for all the ops of a dialect.
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,10 +43,13 @@ struct Settings {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Dialects {
-    ops: HashMap<Name, Arc<OpDef>>,
+    ops: Arc<HashMap<Name, Listing>>,
+    builtin_forms: Arc<Vec<Arc<OpForm>>>,
+    /// They are those of [`Self::builtin`], and no others.
+    is_stock: bool,
     settings: HashMap<Name, Settings>,
     shaped_types: Vec<Name>,
-    /// The cases of all enumerations and sets of flags.
+    /// The cases of the enumerations and sets of flags that are not built in.
     cases: HashSet<Name>,
     /// The op that each carrier stands for, by the carrier's name, its key and the key's value.
     carried: HashMap<(Name, Name, Attr), Name>,
@@ -69,27 +61,47 @@ impl Dialects {
     /// The dialects that come with eqopt.
     pub fn builtin() -> Self {
         static LOADED: LazyLock<Dialects> = LazyLock::new(|| {
-            let mut dialects = Dialects::default();
-            for (name, text) in BUILTIN {
-                let loaded = Source::new(format!("<built-in>/{name}"), *text).and_then(|source| dialects.load(&source));
-                loaded.expect("the built-in dialects are valid");
+            let (mut dialects, mut forms) = (Dialects::default(), Vec::new());
+            for (name, text) in builtin::ALWAYS {
+                for place in builtin::forms(&Source::builtin(name, text)) {
+                    match builtin::op_names(place.text()) {
+                        Some(names) => {
+                            let form = Arc::new(OpForm { place: place.clone(), defs: OnceLock::new() });
+                            dialects.list(forms.push_mut(form), names.map(Name::new));
+                        }
+                        None => sexp::read_part(&place).and_then(|forms| dialects.load_forms(forms)).expect(VALID),
+                    }
+                }
             }
-            dialects
+            Dialects { builtin_forms: forms.into(), is_stock: true, ..dialects }
         });
         LOADED.clone()
     }
 
     /// Adds the optional built-in dialect called `name`, such as `onnx`, or else the file at that path.
     pub fn load_named(&mut self, name: impl AsRef<Path>) -> Result<()> {
-        match OPTIONAL.iter().find(|(file, _)| file.strip_suffix(".dialect") == name.as_ref().to_str()) {
-            Some((file, text)) => self.load(&Source::new(format!("<built-in>/{file}"), *text)?),
+        match builtin::OPTIONAL.iter().find(|(file, _)| file.strip_suffix(".dialect") == name.as_ref().to_str()) {
+            Some((file, text)) => self.load(&Source::builtin(file, text)),
             None => self.load(&Source::open(name)?),
         }
     }
 
     /// Adds what a description file says. An op that is described again takes the new description.
     pub fn load(&mut self, source: &Arc<Source>) -> Result<()> {
-        for form in sexp::read(source)? {
+        self.is_stock = false;
+        self.load_forms(sexp::read(source)?)
+    }
+
+    fn list(&mut self, form: &Arc<OpForm>, names: impl Iterator<Item = Name>) {
+        let ops = Arc::make_mut(&mut self.ops);
+        for (position, name) in (0..).zip(names) {
+            let number = ops.get(&name).map_or(ops.len() as u32, |earlier| earlier.number);
+            ops.insert(name, Listing { form: form.clone(), position, number });
+        }
+    }
+
+    fn load_forms(&mut self, forms: Vec<Sexp>) -> Result<()> {
+        for form in forms {
             match form.call() {
                 Some(("op", items)) => {
                     let ops = load::ops(&form, items, self)?;
@@ -102,7 +114,8 @@ impl Dialects {
                             .flat_map(|def| def.attributes.iter())
                             .flat_map(|attribute| attribute.kind.cases()),
                     );
-                    self.ops.extend(ops.into_iter().map(|def| (def.name, Arc::new(def))));
+                    let form = Arc::new(OpForm { place: form.place, defs: ops.into() });
+                    self.list(&form, form.defs().iter().map(|def| def.name));
                 }
                 Some(("dialect", items)) => self.load_settings(&form, items)?,
                 Some(("pattern" | "define", _)) => self.fragments.push(form),
@@ -165,7 +178,20 @@ impl Dialects {
     }
 
     pub(crate) fn get(&self, name: Name) -> Option<&OpDef> {
-        self.ops.get(&name).map(Arc::as_ref)
+        self.ops.get(&name).map(|listing| &listing.form.defs()[listing.position as usize])
+    }
+
+    /// The described ops, each with a number of its own, counted from zero.
+    pub(crate) fn numbered(&self) -> impl ExactSizeIterator<Item = (Name, usize)> {
+        self.ops.iter().map(|(name, listing)| (*name, listing.number as usize))
+    }
+
+    pub(crate) fn number(&self, name: Name) -> Option<usize> {
+        self.ops.get(&name).map(|listing| listing.number as usize)
+    }
+
+    pub(crate) fn is_stock(&self) -> bool {
+        self.is_stock
     }
 
     /// The description that `op` follows.
@@ -202,14 +228,36 @@ impl Dialects {
 
     /// Every description, in no particular order.
     pub(crate) fn ops(&self) -> impl Iterator<Item = &OpDef> {
-        self.ops.values().map(Arc::as_ref)
+        self.ops.keys().filter_map(|&name| self.get(name))
     }
 
     pub(crate) fn has_case(&self, word: &str) -> bool {
-        self.cases.contains(&Name::new(word))
+        self.cases.contains(&Name::new(word)) || self.builtin_forms.iter().any(|form| form.has_case(word))
     }
 
     pub(crate) fn shaped_types(&self) -> &[Name] {
         &self.shaped_types
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn descriptions_read_on_demand_are_those_of_the_whole_files() {
+        let (lazy, mut whole) = (Dialects::builtin(), Dialects::default());
+        for (name, text) in builtin::ALWAYS {
+            whole.load(&Source::builtin(name, text)).unwrap();
+        }
+        let listed = |dialects: &Dialects| {
+            let ops = dialects.numbered().sorted().map(|(name, number)| format!("{number} {:?}", dialects.get(name)));
+            ops.chain(dialects.settings.iter().map(|entry| format!("{entry:?}")).sorted()).collect_vec()
+        };
+        assert_eq!(listed(&lazy), listed(&whole));
+        assert!(whole.cases.iter().all(|case| lazy.has_case(case)));
+        assert!(!lazy.has_case("index"));
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use num_bigint::BigInt;
 
-use super::intern::{Interned, Pool};
+use super::intern::{Cache, Interned, Pool};
 use super::{AffineMap, Dict, FloatKind, Name, Payload, Quoted, Spelling, SymbolName, Type};
 
 /// An interned attribute. It displays as MLIR prints it.
@@ -49,7 +49,8 @@ pub enum AttrKind {
 impl Attr {
     /// Interns an attribute. Integers and elements have constructors that keep them canonical.
     pub fn new(kind: AttrKind) -> Self {
-        static POOL: Pool<AttrKind> = Pool::new();
+        static CACHE: Cache<AttrKind> = Cache::new();
+        static POOL: Pool<AttrKind> = Pool::new(&CACHE);
         Self(POOL.intern(kind, PartialEq::eq, |kind| kind))
     }
 
@@ -200,7 +201,7 @@ impl Attr {
             AttrKind::Int(value, ty) if *ty == Type::int(1) => write!(f, "{}", *value != 0),
             AttrKind::Int(value, _) => write!(f, "{value}"),
             AttrKind::WideInt(value, _) => write!(f, "{value}"),
-            AttrKind::Float(bits, ty) => f.write_str(&ty.float_kind().unwrap_or(FloatKind::F64).literal(*bits)),
+            AttrKind::Float(bits, ty) => ty.float_kind().unwrap_or(FloatKind::F64).write_literal(*bits, f),
             AttrKind::String(bytes) => write!(f, "{}", Quoted(bytes)),
             AttrKind::Keyword(word) => f.write_str(word),
             AttrKind::Type(ty) => write!(f, "{ty}"),
@@ -254,7 +255,9 @@ impl fmt::Display for Attr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.ty() {
             Some(ty) if ty != Type::int(1) || !matches!(self.kind(), AttrKind::Int(..)) => {
-                write!(f, "{} : {ty}", self.literal())
+                self.literal().fmt(f)?;
+                f.write_str(" : ")?;
+                ty.fmt(f)
             }
             _ => self.literal().fmt(f),
         }

@@ -1,7 +1,7 @@
 //! The elements of constant tensors and vectors. Large ones stay text until someone asks for them.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::fmt::{self, Display};
 
 use super::{Attr, AttrKind, Name, SymbolName, Type, TypeKind};
 use crate::source::Excerpt;
@@ -112,11 +112,18 @@ impl Elements {
         None
     }
 
+    fn literal(&self, index: usize) -> impl Display {
+        fmt::from_fn(move |f| match self.number.float_kind() {
+            Some(kind) => kind.write_literal(self.bits(index) as u64, f),
+            None => self.number(index).literal().fmt(f),
+        })
+    }
+
     fn write_nested(&self, shape: &[i64], next: &mut usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some((&size, inner)) = shape.split_first() else {
             *next += self.parts;
-            let part = |back: usize| self.number(*next - back).literal();
-            return if self.parts == 2 { write!(f, "({},{})", part(2), part(1)) } else { write!(f, "{}", part(1)) };
+            let part = |back: usize| self.literal(*next - back);
+            return if self.parts == 2 { write!(f, "({},{})", part(2), part(1)) } else { part(1).fmt(f) };
         };
         f.write_str("[")?;
         for position in 0..size {
@@ -133,7 +140,7 @@ fn repeats(bytes: &[u8], size: usize) -> bool {
 }
 
 impl Payload {
-    pub(super) fn write(&self, ty: Type, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub(super) fn write(&'static self, ty: Type, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         /// MLIR prints more elements than this in hexadecimal.
         const MOST_IN_DECIMAL: usize = 100;
         match (self, Elements::new(ty)) {
@@ -144,7 +151,7 @@ impl Payload {
             (Self::Bytes(bytes), Some(empty))
                 if bytes.len() <= MOST_IN_DECIMAL * empty.element_size() || empty.mask() == 1 =>
             {
-                let elements = Elements { bytes: bytes.clone().into(), ..empty };
+                let elements = Elements { bytes: Cow::Borrowed(bytes), ..empty };
                 f.write_str("dense<")?;
                 let shape = if elements.is_splat() { &[] } else { ty.shape().unwrap_or_default() };
                 elements.write_nested(shape, &mut 0, f)?;

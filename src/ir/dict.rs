@@ -4,17 +4,21 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::intern::{Interned, Pool};
+use super::intern::{Cache, Interned, Pool};
 use super::{Attr, AttrKind, Name, SymbolName};
 
 /// An interned dictionary, sorted by key. The default is empty.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Dict(Option<Interned<Vec<(Name, Attr)>>>);
 
+fn is_sorted(entries: &[(Name, Attr)]) -> bool {
+    entries.is_sorted_by(|(a, _), (b, _)| a < b)
+}
+
 impl Dict {
     /// Interns `entries`, which it sorts. Of entries with one key, the last counts.
     pub(crate) fn from_entries(entries: &mut Vec<(Name, Attr)>) -> Self {
-        if !entries.is_sorted_by(|(a, _), (b, _)| a < b) {
+        if !is_sorted(entries) {
             entries.reverse();
             entries.sort_by_key(|(key, _)| *key);
             entries.dedup_by_key(|(key, _)| *key);
@@ -23,7 +27,8 @@ impl Dict {
     }
 
     fn from_sorted(entries: &[(Name, Attr)]) -> Self {
-        static POOL: Pool<Vec<(Name, Attr)>> = Pool::new();
+        static CACHE: Cache<Vec<(Name, Attr)>> = Cache::new();
+        static POOL: Pool<Vec<(Name, Attr)>> = Pool::new(&CACHE);
         Self((!entries.is_empty()).then(|| POOL.intern(entries, |entries, known| entries == known, <[_]>::to_vec)))
     }
 
@@ -90,7 +95,8 @@ impl Dict {
 
 impl<K: Into<Name>> FromIterator<(K, Attr)> for Dict {
     fn from_iter<I: IntoIterator<Item = (K, Attr)>>(entries: I) -> Self {
-        Self::from_entries(&mut entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        let entries: SmallVec<[_; 8]> = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        if is_sorted(&entries) { Self::from_sorted(&entries) } else { Self::from_entries(&mut entries.into_vec()) }
     }
 }
 

@@ -1,5 +1,8 @@
 //! The float formats whose values eqopt understands.
 
+use std::fmt;
+
+use arrayvec::ArrayString;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
@@ -72,13 +75,33 @@ impl FloatKind {
 
     /// The literal that MLIR prints: six digits if they are enough, else all of them, else hexadecimal.
     pub fn literal(self, bits: u64) -> String {
+        self.whole_literal(bits).map_or_else(|| self.any_literal(bits), |text| text.as_str().into())
+    }
+
+    pub(super) fn write_literal(self, bits: u64, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.whole_literal(bits) {
+            Some(text) => f.write_str(&text),
+            None => f.write_str(&self.any_literal(bits)),
+        }
+    }
+
+    /// The literal of a whole number of up to six digits. Rounding is slow for the very numbers that need none.
+    fn whole_literal(self, bits: u64) -> Option<ArrayString<16>> {
         let number = self.decode(bits);
-        if number.fract() == 0.0 && number.abs() < 1e6 {
-            // Rounding to six digits is slow for the very numbers that need none.
-            let digits = (number.abs() as u32).to_string();
-            let sign = if number.is_sign_negative() { "-" } else { "" };
-            return format!("{sign}{}.{:0<6}e+0{}", &digits[..1], &digits[1..], digits.len() - 1);
-        } else if number.is_finite() {
+        let whole = Some(number.abs() as u32).filter(|&whole| whole < 1_000_000 && f64::from(whole) == number.abs())?;
+        let (exponent, mut text) = (whole.max(1).ilog10(), *b"-0.000000e+00");
+        let mut digits = whole * 10u32.pow(5 - exponent);
+        for at in [7, 6, 5, 4, 3, 1] {
+            text[at] += (digits % 10) as u8;
+            digits /= 10;
+        }
+        text[12] += exponent as u8;
+        ArrayString::from(str::from_utf8(&text[usize::from(number.is_sign_positive())..]).ok()?).ok()
+    }
+
+    fn any_literal(self, bits: u64) -> String {
+        let number = self.decode(bits);
+        if number.is_finite() {
             let short = format!("{number:.5e}");
             if short.parse().is_ok_and(|read| self.encode(read) == bits)
                 && let Some((digits, exponent)) = short.split_once('e')

@@ -4,13 +4,13 @@
 //! cache that takes no lock; the tables behind it are split so that threads seldom meet.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-const CACHE_SLOTS: usize = 4096;
+const CACHE_SLOTS: usize = 2048;
 const TABLES: usize = 16;
 
 static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
@@ -18,21 +18,29 @@ static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::
 /// The one copy of a value. It compares and hashes by address.
 pub(super) struct Interned<T: 'static>(&'static T);
 
+/// The values of one type that were asked for lately. Each slot is null, or points to a value in a table.
+/// It is apart from its [`Pool`] so that it is all zeros, and takes no room in the binary.
+pub(super) struct Cache<T>([AtomicPtr<(u64, T)>; CACHE_SLOTS]);
+
+impl<T> Cache<T> {
+    pub const fn new() -> Self {
+        Self([const { AtomicPtr::new(std::ptr::null_mut()) }; CACHE_SLOTS])
+    }
+}
+
+/// Values with their hashes, so that a table grows without visiting them. Each lock has a cache line of its own.
+#[repr(align(64))]
+struct Table<T: 'static>(Mutex<HashTable<(u64, &'static (u64, T))>>);
+
 /// All the values of one type.
 pub(super) struct Pool<T: 'static> {
-    /// Each slot is null, or points to a value in a table. The hash beside it is only a hint, which saves fetching a
-    /// value that will not match.
-    cache: [(AtomicU64, AtomicPtr<T>); CACHE_SLOTS],
-    /// Values with their hashes, so that a table grows without visiting them.
-    tables: [Mutex<HashTable<(u64, &'static T)>>; TABLES],
+    cache: &'static Cache<T>,
+    tables: [Table<T>; TABLES],
 }
 
 impl<T: Sync> Pool<T> {
-    pub const fn new() -> Self {
-        Self {
-            cache: [const { (AtomicU64::new(0), AtomicPtr::new(std::ptr::null_mut())) }; CACHE_SLOTS],
-            tables: [const { Mutex::new(HashTable::new()) }; TABLES],
-        }
+    pub const fn new(cache: &'static Cache<T>) -> Self {
+        Self { cache, tables: [const { Table(Mutex::new(HashTable::new())) }; TABLES] }
     }
 
     /// The value that equals `key`. One pool must always be given keys of one type.
@@ -40,23 +48,22 @@ impl<T: Sync> Pool<T> {
     pub fn intern<K: Hash>(&self, key: K, equals: impl Fn(&K, &T) -> bool, make: impl FnOnce(K) -> T) -> Interned<T> {
         let hash = HASHER.hash_one(&key);
         // A table goes by the lowest and the highest bits of the hash.
-        let (hint, slot) = &self.cache[(hash >> 32) as usize % CACHE_SLOTS];
-        if hint.load(Ordering::Relaxed) == hash
-            // SAFETY: values are never freed or changed, and the store below publishes them.
-            && let Some(cached) = unsafe { slot.load(Ordering::Acquire).as_ref() }
+        let slot = &self.cache.0[(hash >> 32) as usize % CACHE_SLOTS];
+        // SAFETY: values are never freed or changed, and the store below publishes them.
+        if let Some((known, cached)) = unsafe { slot.load(Ordering::Acquire).as_ref() }
+            && *known == hash
             && equals(&key, cached)
         {
             return Interned(cached);
         }
-        let mut table = self.tables[(hash >> 48) as usize % TABLES].lock().unwrap_or_else(PoisonError::into_inner);
-        let entry = table.entry(hash, |(known, value)| *known == hash && equals(&key, value), |(known, _)| *known);
+        let mut table = self.tables[(hash >> 48) as usize % TABLES].0.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = table.entry(hash, |(known, value)| *known == hash && equals(&key, &value.1), |(known, _)| *known);
         match entry {
             // Many values are asked for only once, so one enters the cache when it is asked for again.
-            Entry::Vacant(entry) => Interned(entry.insert((hash, Box::leak(Box::new(make(key))))).get().1),
+            Entry::Vacant(entry) => Interned(&entry.insert((hash, Box::leak(Box::new((hash, make(key)))))).get().1.1),
             Entry::Occupied(entry) => {
                 slot.store(std::ptr::from_ref(entry.get().1).cast_mut(), Ordering::Release);
-                hint.store(hash, Ordering::Relaxed);
-                Interned(entry.get().1)
+                Interned(&entry.get().1.1)
             }
         }
     }

@@ -35,6 +35,6 @@ pub use name::Name;
 pub(crate) use name::{Quoted, Spelling, SymbolName, is_word_byte};
 pub use op::{Form, Op, Value};
 pub use region::{Block, Region};
-pub(crate) use symbols::SymbolNames;
+pub(crate) use symbols::{Numbered, SymbolNames};
 pub(crate) use types::ResultTypes;
 pub use types::{Container, DYNAMIC, Shaped, Signedness, Type, TypeKind};

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use super::intern::{Interned, Pool};
+use super::intern::{Cache, Interned, Pool};
 
 /// An interned string: the name of an op, an attribute, a symbol or a block.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -13,7 +13,8 @@ pub struct Name(Interned<String>);
 impl Name {
     /// Interns `text`.
     pub fn new(text: &str) -> Self {
-        static POOL: Pool<String> = Pool::new();
+        static CACHE: Cache<String> = Cache::new();
+        static POOL: Pool<String> = Pool::new(&CACHE);
         Self(POOL.intern(text, |text, known| text == known, str::to_owned))
     }
 

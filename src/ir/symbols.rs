@@ -1,26 +1,46 @@
 //! The symbols that ops define and mention.
 
+use std::sync::LazyLock;
+
 use hashbrown::HashSet;
 
 use super::{Attr, AttrKind, Dict, Name, Op, Spelling, SymbolName, is_word_byte};
 
+/// A name in two parts: all but a final `_N`, and that N. Telling whether one is taken needs no text to be made.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Numbered(&'static str, Option<u64>);
+
+impl Numbered {
+    fn split(name: &'static str) -> Self {
+        let is_plain = |digits: &str| digits == "0" || digits.starts_with(|first| matches!(first, '1'..='9'));
+        let parts = name.rsplit_once('_').filter(|(_, digits)| is_plain(digits));
+        parts.and_then(|(stem, digits)| Some(Self(stem, Some(digits.parse().ok()?)))).unwrap_or(Self(name, None))
+    }
+
+    pub fn name(self) -> Name {
+        self.1.map_or_else(|| Name::new(self.0), |number| Name::new(&format!("{}_{number}", self.0)))
+    }
+}
+
 /// The symbols of one table, for making new ones.
 pub(crate) struct SymbolNames {
-    taken: HashSet<Name>,
+    taken: HashSet<Numbered>,
     /// As in MLIR, all names share one counter.
     next_suffix: u64,
 }
 
 impl SymbolNames {
     pub fn new(ops: &[Op]) -> Self {
-        Self { taken: ops.iter().filter_map(Op::symbol).collect(), next_suffix: 0 }
+        let mut taken = HashSet::with_capacity(ops.len());
+        taken.extend(ops.iter().filter_map(Op::symbol_text).map(Numbered::split));
+        Self { taken, next_suffix: 0 }
     }
 
     /// Takes `wanted` or, if that is in use, `wanted_N`.
-    pub fn claim(&mut self, wanted: Name) -> Name {
-        let mut name = wanted;
+    pub fn claim(&mut self, wanted: Name) -> Numbered {
+        let mut name = Numbered::split(wanted.as_str());
         while !self.taken.insert(name) {
-            name = Name::new(&format!("{wanted}_{}", self.next_suffix));
+            name = Numbered(wanted.as_str(), Some(self.next_suffix));
             self.next_suffix += 1;
         }
         name
@@ -30,7 +50,12 @@ impl SymbolNames {
 impl Op {
     /// The symbol that the op defines. For an opaque op this is a guess: the symbol just after its name.
     pub fn symbol(&self) -> Option<Name> {
-        self.get("sym_name")?.as_str().map(Name::new)
+        self.symbol_text().map(Name::new)
+    }
+
+    fn symbol_text(&self) -> Option<&'static str> {
+        static KEY: LazyLock<Name> = LazyLock::new(|| Name::new("sym_name"));
+        self.props.find(*KEY).or_else(|| self.attrs.find(*KEY))?.as_str()
     }
 
     /// Whether the op's symbol is visible outside its module.

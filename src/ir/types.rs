@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use itertools::Itertools;
 
-use super::intern::{Interned, Pool};
+use super::intern::{Cache, Interned, Pool};
 use super::{Attr, FloatKind, Name, Spelling};
 
 /// The size of a dimension written `?`, and the mark of a dynamic entry in a list of static sizes.
@@ -84,7 +84,8 @@ pub struct Shaped {
 impl Type {
     /// Interns a type.
     pub fn new(kind: TypeKind) -> Self {
-        static POOL: Pool<TypeData> = Pool::new();
+        static CACHE: Cache<TypeData> = Cache::new();
+        static POOL: Pool<TypeData> = Pool::new(&CACHE);
         Self(POOL.intern(kind, |kind, known| *kind == known.kind, |kind| TypeData { kind, text: OnceLock::new() }))
     }
 
@@ -244,6 +245,21 @@ impl Type {
             }
     }
 
+    /// The dialect of a type that is not builtin.
+    pub(crate) fn dialect(self) -> Option<&'static str> {
+        let name = match self.kind() {
+            TypeKind::Other(text) => text,
+            TypeKind::Shaped(Shaped { container: Container::Declared(name), .. }) => name.as_str(),
+            _ => return None,
+        };
+        name.strip_prefix('!')?.split(['.', '<']).next()
+    }
+
+    /// How MLIR prints it.
+    pub(crate) fn text(self) -> &'static str {
+        self.0.get().text.get_or_init(|| self.kind().to_string())
+    }
+
     pub(super) fn address(self) -> u64 {
         std::ptr::from_ref(self.kind()) as u64
     }
@@ -288,7 +304,7 @@ impl fmt::Display for Shaped {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.get().text.get_or_init(|| self.kind().to_string()))
+        f.write_str(self.text())
     }
 }
 

@@ -48,33 +48,31 @@ struct ExportBenchmarks {
 impl Pass for ExportBenchmarks {
     fn run(&self, module: &mut Module, context: &mut Context) -> Result<()> {
         let (mut names, mut tasks) = (SymbolNames::new(module.ops()), Vec::new());
-        for op in module.ops() {
-            let flavor = if op.is_public() && op.body().is_some() { Flavor::of_editable(op, module)? } else { None };
-            tasks.push(flavor.zip(op.symbol()).map(|(flavor, name)| Task::new(op, flavor, name, &mut names)));
+        let with_bodies = || module.ops().iter().enumerate().filter(|(_, op)| op.body().is_some());
+        for (position, op) in with_bodies().filter(|(_, op)| op.is_public()) {
+            let found = Flavor::of_editable(op, module)?.zip(op.symbol());
+            tasks.extend(found.map(|(flavor, name)| (position, Task::new(op, flavor, name, &mut names))));
         }
-        let functions = module.ops().iter().filter_map(|op| Some((op.symbol()?, op))).collect();
+        let functions = with_bodies().filter_map(|(_, op)| Some((op.symbol()?, op))).collect();
         let additions = symbols::map_shares(&mut tasks, |tasks| {
             let buffers = BufferUses { functions: &functions, searched: HashSet::new(), uses: HashMap::new() };
             let mut exporter = Exporter { dynamic_size: self.dynamic_size, buffers, zeros: HashMap::new() };
-            let export = |task: &Option<_>| match task {
-                Some(task) => exporter.benchmark(task).map_err(|message| module.error(task.function, message)),
-                None => Ok(Vec::new()),
+            let export = |(position, task): &(usize, _)| match exporter.benchmark(task) {
+                Ok(added) => Ok((position + 1, added)),
+                Err(message) => Err(module.error(task.function, message)),
             };
             tasks.iter().map(export).collect_vec()
         });
         let additions: Vec<_> = additions.into_iter().flatten().try_collect()?;
         drop((tasks, functions));
-        let count = additions.iter().filter(|added| !added.is_empty()).count();
-        context.record(format_args!("{}: {count} benchmarks exported", INFO.name));
+        context.record(format_args!("{}: {} benchmarks exported", INFO.name, additions.len()));
         let ops = module.ops_mut();
-        let size = ops.len() + additions.iter().map(Vec::len).sum::<usize>();
-        for (mut op, added) in std::mem::replace(ops, Vec::with_capacity(size)).into_iter().zip(additions) {
-            if !added.is_empty() {
-                op.set_prop("sym_visibility", Attr::string("private"));
-                op.set_attrs(op.attrs().updated(REFLECTION, None).with("noinline", Attr::unit()));
-            }
-            ops.extend(std::iter::once(op).chain(added));
+        for (after, _) in &additions {
+            let function = &mut ops[after - 1];
+            function.set_prop("sym_visibility", Attr::string("private"));
+            function.set_attrs(function.attrs().updated(REFLECTION, None).with("noinline", Attr::unit()));
         }
+        symbols::insert_all(ops, additions);
         Ok(())
     }
 }
@@ -90,7 +88,7 @@ struct Task<'a> {
 
 impl<'a> Task<'a> {
     fn new(function: &'a Op, flavor: Flavor, name: Name, names: &mut SymbolNames) -> Self {
-        let mut claim = |wanted: String| names.claim(Name::new(&wanted));
+        let mut claim = |wanted: String| names.claim(Name::new(&wanted)).name();
         let indices = 0..function.function_signature().0.len();
         let globals = indices.map(|index| claim(format!("{name}_benchmark_arg{index}"))).collect();
         Self { function, flavor, name, globals, entry_name: claim(format!("{name}_benchmark")) }

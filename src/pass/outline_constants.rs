@@ -17,7 +17,7 @@ use itertools::Itertools;
 use super::builder::pinned_global;
 use super::{Context, Pass, PassInfo, symbols};
 use crate::dialect::{Dialects, Traits};
-use crate::ir::{Attr, AttrKind, Dict, Module, Name, Op, Payload, SymbolNames, Type};
+use crate::ir::{Attr, AttrKind, Dict, Module, Name, Numbered, Op, Payload, SymbolNames, Type};
 use crate::source::{Result, Source};
 use crate::syntax::Cursor;
 
@@ -51,11 +51,7 @@ impl Pass for OutlineConstants {
             tasks.iter_mut().map(|(function, names)| outline(function, names, inherited, dialects)).collect_vec()
         });
         let count: usize = globals.iter().flatten().map(Vec::len).sum();
-        let functions = std::mem::replace(ops, Vec::with_capacity(ops.len() + count));
-        for (function, globals) in functions.into_iter().zip(globals.into_iter().flatten()) {
-            ops.extend(globals);
-            ops.push(function);
-        }
+        symbols::insert_all(ops, globals.into_iter().flatten().enumerate().collect());
         context.record(format_args!("{}: {count} constants outlined", INFO.name));
         Ok(())
     }
@@ -78,17 +74,19 @@ fn wanted_names(function: &Op, dialects: &Dialects) -> Vec<Name> {
 }
 
 /// Turns the constants in `function` into loads, and returns their globals, which get these `names`.
-fn outline(function: &mut Op, names: &[Name], inherited: Dict, dialects: &Dialects) -> Vec<Op> {
+fn outline(function: &mut Op, names: &[Numbered], inherited: Dict, dialects: &Dialects) -> Vec<Op> {
     let mut globals = Vec::with_capacity(names.len());
     if !names.is_empty() {
-        let load = Op::new("util.global.load", &[], &[]).with_prop("is_immutable", Attr::unit());
+        let ([load, target], immutable) =
+            (["util.global.load", "global"].map(Name::new), ("is_immutable".into(), Attr::unit()));
         symbols::walk_scope_mut(function, dialects, inherited, &mut |op, inherited| {
             let inherited = hoistable(op, inherited);
             if let Some(value) = outlined_value(op) {
-                let name = names[globals.len()];
+                let name = names[globals.len()].name();
                 let global = pinned_global(name, op.results()[0].ty, Some(value)).located_at(op);
                 globals.push_mut(global).set_attrs(inherited);
-                op.replace_with(load.clone().with_prop("global", Attr::symbol(name)));
+                let props = Dict::from_iter([(target, Attr::symbol(name)), immutable]);
+                op.replace_with(Op { props, ..Op::new(load, &[], &[]) });
             }
             inherited
         });

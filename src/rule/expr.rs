@@ -42,6 +42,15 @@ pub(crate) enum Loop {
     Every,
 }
 
+/// A part of a match that an expression reads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Input {
+    Whole(Slot),
+    /// The attribute in a slot, or only the type and the sizes of the term there.
+    Shape(Slot),
+    Constant(Slot),
+}
+
 /// What a match puts in a [`Slot`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Bound {
@@ -260,14 +269,39 @@ impl<'a> Scope<'a> {
 }
 
 impl Expr {
-    /// Whether `test` holds for this expression or any inside it.
-    pub fn any(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
-        let parts: &[Expr] = match self {
+    fn parts(&self) -> &[Expr] {
+        match self {
             Self::Call(_, parts) | Self::And(parts) | Self::Or(parts) => parts,
             Self::If(parts) => &**parts,
             Self::Each(.., parts) => &**parts,
             _ => &[],
-        };
-        test(self) || parts.iter().any(|part| part.any(test))
+        }
+    }
+
+    /// Adds what this reads to `inputs`, and counts its calls. `None` if it asks the program anything else.
+    pub fn find_inputs(&self, inputs: &mut Vec<Input>) -> Option<usize> {
+        let mut calls = 0;
+        let note = |input, inputs: &mut Vec<Input>| inputs.extend((!inputs.contains(&input)).then_some(input));
+        match self {
+            Self::Slot(slot) => note(Input::Whole(*slot), inputs),
+            Self::Constant(slot) => note(Input::Constant(*slot), inputs),
+            Self::Call(function, _) if function.looks_at_values() => return None,
+            Self::Call(..) => calls += 1,
+            _ => {}
+        }
+        for part in self.parts() {
+            match (self, part) {
+                (Self::Call(function, _), Self::Slot(slot)) if function.is_about_types() => {
+                    note(Input::Shape(*slot), inputs)
+                }
+                _ => calls += part.find_inputs(inputs)?,
+            }
+        }
+        Some(calls)
+    }
+
+    /// Whether `test` holds for this expression or any inside it.
+    pub fn any(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
+        test(self) || self.parts().iter().any(|part| part.any(test))
     }
 }

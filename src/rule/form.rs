@@ -1,8 +1,9 @@
 //! What the forms of a rule file compile to.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Datum, Expr};
+use super::{Datum, Expr, Input};
 use crate::dialect::Kind;
 use crate::ir::{Attr, Dict, Name, Type};
 use crate::source::{Excerpt, Severity};
@@ -38,6 +39,8 @@ pub(crate) struct Rule {
     /// It holds for real numbers, but not for floats.
     pub fast_math: bool,
     pub is_builtin: bool,
+    /// Its part of the set's rows.
+    pub rows: Range<usize>,
     /// Why it is believed though it cannot be tested.
     pub trusted: Option<String>,
 }
@@ -52,6 +55,8 @@ pub(crate) struct Variant {
     /// Each step looks at slots that earlier steps filled.
     pub steps: Vec<Step>,
     pub guards: Vec<Guard>,
+    /// All that the guards depend on, if their verdict is worth remembering.
+    pub guard_inputs: Option<Vec<Input>>,
     pub action: Action,
     pub slots: usize,
     /// How many ops lie on the longest path down from a root, less one. A constant counts as an op.
@@ -213,7 +218,12 @@ impl Variant {
         self.steps.iter().filter_map(|step| if let Step::Op(op) = step { Some(&**op) } else { None })
     }
 
-    /// The op under which the variant is filed: that of its first root.
+    /// The op that the pattern starts from, unless it starts from a `result`.
+    pub fn first_op(&self) -> Option<Name> {
+        if let Step::Op(op) = &self.steps[0] { Some(op.name) } else { None }
+    }
+
+    /// The outermost op of its first root.
     pub fn root_op(&self) -> Option<Name> {
         self.ops().next().map(|op| op.name)
     }

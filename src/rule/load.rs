@@ -6,8 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::builtin::builtin_sets;
-use super::compile::{self, Compiler, Form, Fragment, Sides};
-use super::{Action, Claim, Rule, RuleSet, Slot};
+use super::compile::Fragment;
+use super::recipe::{Deed, Recipe};
+use super::{Claim, Rule, RuleSet};
 use crate::dialect::{Arity, Dialects};
 use crate::ir::Name;
 use crate::source::sexp::{self, Arguments, Sexp};
@@ -15,11 +16,7 @@ use crate::source::{Diagnostic, Result, Severity, Source, did_you_mean};
 
 /// How deep includes may nest.
 const MAX_INCLUDE_DEPTH: usize = 64;
-/// Where messages say that the built-in sets are.
-const BUILTIN_FOLDER: &str = "<built-in>/";
-/// How many rows the tables of one rule may make together.
-const MAX_ROWS: usize = 4096;
-/// How many variants its rows and its `or`s may make together.
+/// How many variants the rows and the `or`s of one rule may make together.
 const MAX_VARIANTS: usize = 1 << 14;
 
 const FORMS: [&str; 12] = [
@@ -37,9 +34,6 @@ const FORMS: [&str; 12] = [
     "import",
 ];
 const MATCH_KEYS: [&str; 4] = ["when", "let", "for", "undescribed"];
-
-/// The variables of a rule that stand for text, with that text.
-type Row<'a> = Vec<(&'a str, &'a Sexp)>;
 
 impl RuleSet {
     /// Loads a built-in set or a file. `open` are those being loaded, and `asker` is the form that asks for it.
@@ -64,7 +58,7 @@ impl RuleSet {
             return Ok(());
         }
         let source = match builtin {
-            Some(set) => Source::new(format!("{BUILTIN_FOLDER}{name}.rules"), set.text)?,
+            Some(set) => Source::builtin(&format!("{name}.rules"), set.text),
             None => Source::open(&path).map_err(|failure| match failure.place {
                 Some(_) => failure,
                 None => error(failure.message + &did_you_mean(name, builtin_sets().iter().map(|set| set.name))),
@@ -118,7 +112,8 @@ impl RuleSet {
             name: Name::new(word.unwrap_or_default()),
             claim,
             place: form.place.clone(),
-            is_builtin: form.place.source.name().starts_with(BUILTIN_FOLDER),
+            is_builtin: form.place.source.is_builtin(),
+            rows: self.rows.len()..self.rows.len(),
             fast_math: switch(arguments, "fast-math")?,
             trusted: arguments
                 .get("trusted")
@@ -138,73 +133,17 @@ impl RuleSet {
         Ok(self.rules.len() - 1)
     }
 
-    /// Compiles the variants that match `left`. `action` compiles what they do, given a form in the same frame.
-    fn add_variants(
-        &mut self,
-        rule: usize,
-        left: &Sexp,
-        arguments: &Arguments,
-        action: impl for<'a> Fn(&mut Compiler<'a>, &Form<'a>, &'a Sexp, &[Slot]) -> Result<Action>,
-        right: &Sexp,
-    ) -> Result<()> {
-        let mut variants = Vec::new();
-        for row in self.rows(arguments)? {
-            let sides = Sides {
-                left: Form::new(left, &row),
-                guard: arguments.get("when"),
-                undescribed: arguments.items("undescribed"),
-            };
-            variants.extend(compile::variants(&self.vocabulary, rule, &sides, |compiler, roots| {
-                action(compiler, &sides.left, right, roots)
-            })?);
-            if variants.len() > MAX_VARIANTS {
-                return Err(
-                    left.error(format!("its rows and `or`s make more than the limit of {MAX_VARIANTS} variants"))
-                );
+    /// Adds the variants that match `left`.
+    fn add_variants(&mut self, rule: usize, left: &Sexp, deed: Deed, arguments: &Arguments) -> Result<()> {
+        let (recipe, mut count) = (Arc::new(Recipe::new(rule, left, deed, arguments, &self.tables)?), 0);
+        for row in 0..recipe.rows {
+            count += self.add_row(&recipe, row)?;
+            if count > MAX_VARIANTS {
+                let message = format!("its rows and `or`s make more than the limit of {MAX_VARIANTS} variants");
+                return Err(left.error(message));
             }
         }
-        self.variants.extend(variants);
         Ok(())
-    }
-
-    /// Every combination of rows of the `:for` tables, each followed by the `:let`s.
-    fn rows<'a>(&'a self, arguments: &Arguments<'a>) -> Result<Vec<Row<'a>>> {
-        let variable = |word: &'a Sexp| {
-            word.word().filter(|name| name.starts_with('?')).ok_or_else(|| word.error("expected a variable"))
-        };
-        let mut rows = vec![Row::new()];
-        for table in arguments.items("for") {
-            let (header, entries) =
-                table.list().and_then(<[_]>::split_first).ok_or_else(|| table.error("expected `(?variable ROW …)`"))?;
-            let named = |entry: &'a Sexp| {
-                entry.word().and_then(|word| self.tables.get(word)).map_or(std::slice::from_ref(entry), Vec::as_slice)
-            };
-            let mut bindings = Vec::new();
-            for entry in entries.iter().flat_map(named) {
-                let (names, cells) =
-                    header.list().map_or((std::slice::from_ref(header), std::slice::from_ref(entry)), |names| {
-                        (names, entry.one_or_many())
-                    });
-                if names.len() != cells.len() {
-                    return Err(entry.error(format!("expected a row of {}", names.len())));
-                }
-                bindings.push(
-                    names.iter().zip(cells).map(|(name, cell)| Ok((variable(name)?, cell))).collect::<Result<Row>>()?,
-                );
-            }
-            if bindings.is_empty() || rows.len() * bindings.len() > MAX_ROWS {
-                return Err(
-                    table.error(format!("the tables of a rule must make from 1 up to the limit of {MAX_ROWS} rows"))
-                );
-            }
-            rows = rows.iter().cartesian_product(&bindings).map(|(row, more)| [&row[..], more].concat()).collect();
-        }
-        for binding in arguments.items("let") {
-            let Some([name, value]) = binding.list() else { return Err(binding.error("expected `(?name VALUE)`")) };
-            let binding = (variable(name)?, value);
-            rows.iter_mut().for_each(|row| row.push(binding));
-        }
-        Ok(rows)
     }
 
     fn rewrite(&mut self, claim: Claim, form: &Sexp, items: &[Sexp]) -> Result<()> {
@@ -215,13 +154,7 @@ impl RuleSet {
         for (from, to) in
             [(left, right), (right, left)].into_iter().take(1 + usize::from(switch(&arguments, "both-ways")?))
         {
-            self.add_variants(
-                rule,
-                from,
-                &arguments,
-                |compiler, frame, to, roots| compiler.replacement(&frame.beside(to), roots),
-                to,
-            )?;
+            self.add_variants(rule, from, Deed::Replace(to.clone()), &arguments)?;
         }
         Ok(())
     }
@@ -230,7 +163,7 @@ impl RuleSet {
         let arguments = Arguments::with_keys(items, &[&MATCH_KEYS[..], &["trusted"]].concat())?;
         let [name, pattern] = arguments.exactly(form, "(erase-unused NAME PATTERN)")?;
         let rule = self.declare(Some(name), Claim::Erasable, form, &arguments)?;
-        self.add_variants(rule, pattern, &arguments, |_, _, _, _| Ok(Action::Erase), form)
+        self.add_variants(rule, pattern, Deed::Erase, &arguments)
     }
 
     fn diagnose(&mut self, form: &Sexp, items: &[Sexp]) -> Result<()> {
@@ -243,32 +176,14 @@ impl RuleSet {
         };
         let (message, rule) =
             (message.expect_atom("a message in quotes")?, self.declare(None, Claim::Notable, form, &arguments)?);
-        self.add_variants(
-            rule,
-            pattern,
-            &arguments,
-            |_, _, _, _| Ok(Action::Diagnose(severity, message.to_owned())),
-            form,
-        )
+        self.add_variants(rule, pattern, Deed::Diagnose(severity, message.to_owned()), &arguments)
     }
 
     fn cost(&mut self, form: &Sexp, items: &[Sexp]) -> Result<()> {
         let arguments = Arguments::with_keys(items, &MATCH_KEYS)?;
         let [pattern, cost] = arguments.exactly(form, "(cost PATTERN EXPRESSION)")?;
-        let (rule, first) = (self.declare(None, Claim::Costs, form, &arguments)?, self.variants.len());
-        self.add_variants(
-            rule,
-            pattern,
-            &arguments,
-            |compiler, frame, cost, _| compiler.expr(&frame.beside(cost)).map(Action::Cost),
-            cost,
-        )?;
-        match self.variants[first..].iter().find_map(|variant| variant.ops().nth(1)) {
-            Some(inner) => {
-                Err(inner.place.error("a cost belongs to one op, whose operands may only be variables or constants"))
-            }
-            None => Ok(()),
-        }
+        let rule = self.declare(None, Claim::Costs, form, &arguments)?;
+        self.add_variants(rule, pattern, Deed::Cost(cost.clone()), &arguments)
     }
 
     fn fold_constants(&mut self, form: &Sexp, items: &[Sexp]) -> Result<()> {
@@ -296,6 +211,9 @@ impl RuleSet {
         }
         let fragment =
             Fragment { parameters: parameters.to_vec(), body: body.clone(), guard: arguments.get("when").cloned() };
+        if !form.place.source.is_builtin() || self.vocabulary.fragments.contains_key(name) {
+            self.stop_deferring();
+        }
         self.vocabulary.fragments.insert(name.to_owned(), fragment);
         Ok(())
     }
@@ -321,13 +239,7 @@ impl RuleSet {
             let (header, arguments) =
                 (sexp::read(&Source::new(format!("<{}>", def.name), text)?)?, Arguments::split(&[])?);
             let rule = set.declare(Some(&header[0]), Claim::Required, means, &arguments)?;
-            set.add_variants(
-                rule,
-                &header[1],
-                &arguments,
-                |compiler, frame, to, roots| compiler.replacement(&frame.beside(to), roots),
-                means,
-            )?;
+            set.add_variants(rule, &header[1], Deed::Replace(means.clone()), &arguments)?;
         }
         Ok(set)
     }

@@ -8,12 +8,13 @@ mod form;
 mod functions;
 mod import;
 mod load;
+mod recipe;
 mod semantics;
 mod set;
 
 pub use builtin::{BuiltinSet, builtin_sets};
 pub use datum::{Datum, Term};
-pub(crate) use expr::{Bound, Expr, Global, KnownInt, MAX_LIST, Scope, World};
+pub(crate) use expr::{Bound, Expr, Global, Input, KnownInt, MAX_LIST, Scope, World};
 pub(crate) use form::*;
 pub(crate) use import::Import;
 pub use set::RuleSet;

@@ -1,18 +1,22 @@
 //! A loaded set of rules.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::compile::Vocabulary;
 use super::import::Imports;
+use super::recipe::{Recipe, Row};
 use super::semantics::{Semantics, Signature};
-use super::{Claim, Datum, Rule, Variant};
+use super::{Claim, Datum, Rule, Variant, builtin_sets};
 use crate::dialect::{Dialects, OpDef};
 use crate::ir::{Dict, Name, Type};
 use crate::source::sexp::Sexp;
 use crate::source::{Result, Source};
+
+const VALID: &str = "what is built in compiles with the built-in vocabulary";
 
 /// Rules, costs and fragments, in the order that they were loaded.
 ///
@@ -29,14 +33,24 @@ use crate::source::{Result, Source};
 pub struct RuleSet {
     pub(super) vocabulary: Vocabulary,
     pub(crate) rules: Vec<Rule>,
-    pub(crate) variants: Vec<Variant>,
+    pub(super) rows: Vec<Row>,
+    /// The positions of the rows whose patterns can start from each op, or from a `result`.
+    rows_by_root: HashMap<Option<Name>, Vec<u32>>,
+    /// The ops that compiled patterns name, less those of costs, and whether one looks into the op's region.
+    matched: HashMap<Name, bool>,
+    /// Built-in rules and descriptions are known to compile, so each waits until it is needed. That holds only while
+    /// every word in them has its built-in meaning. After that, this keeps the meanings for those still waiting.
+    stock_vocabulary: Option<Vocabulary>,
+    /// Some pattern has several roots.
+    pub(crate) has_joins: bool,
     /// The rule that folds constants, and the most elements that it computes.
     pub(crate) folding: Option<(usize, u64)>,
     pub(super) tables: HashMap<String, Vec<Sexp>>,
     pub(super) names: HashMap<Name, usize>,
     /// The files and built-in sets loaded so far. Each is loaded once.
     pub(super) loaded: HashSet<String>,
-    semantics: HashMap<Name, Semantics>,
+    /// By the number of the op.
+    semantics: Vec<OnceLock<Box<Semantics>>>,
 }
 
 impl RuleSet {
@@ -45,26 +59,99 @@ impl RuleSet {
         let mut set = Self {
             vocabulary: Vocabulary { dialects: dialects.clone(), ..Vocabulary::default() },
             rules: Vec::new(),
-            variants: Vec::new(),
+            rows: Vec::new(),
+            rows_by_root: HashMap::new(),
+            matched: HashMap::new(),
+            stock_vocabulary: None,
+            has_joins: false,
             folding: None,
             tables: HashMap::new(),
             names: HashMap::new(),
             loaded: HashSet::new(),
-            semantics: HashMap::new(),
+            semantics: vec![OnceLock::new(); dialects.numbered().len()],
         };
+        if !dialects.is_stock() {
+            set.stop_deferring();
+        }
         set.load("prelude")?;
         for form in dialects.fragments() {
             set.fragment(form, form.call().unwrap_or_default().1)?;
         }
-        let mut described: Vec<_> = dialects
-            .ops()
-            .filter(|def| def.result_type.is_some() || def.requires.is_some() || def.cost.is_some())
-            .collect();
-        described.sort_by_key(|def| def.name);
-        for def in described {
-            set.semantics.insert(def.name, Semantics::compile(def, &set.vocabulary)?);
+        if !dialects.is_stock() {
+            for (def, number) in dialects.numbered().sorted().filter_map(|(op, at)| Some((dialects.get(op)?, at))) {
+                set.semantics[number] = Box::new(Semantics::compile(def, &set.vocabulary)?).into();
+            }
         }
         Ok(set)
+    }
+
+    pub(super) fn stop_deferring(&mut self) {
+        self.stock_vocabulary.get_or_insert_with(|| self.vocabulary.clone());
+    }
+
+    fn deferred_vocabulary(&self) -> &Vocabulary {
+        self.stock_vocabulary.as_ref().unwrap_or(&self.vocabulary)
+    }
+
+    /// Adds a row of the last rule, and says how many variants it has compiled.
+    pub(super) fn add_row(&mut self, recipe: &Arc<Recipe>, number: usize) -> Result<usize> {
+        let (rule, position) = (&mut self.rules[recipe.rule], self.rows.len() as u32);
+        let may_wait = rule.is_builtin && self.stock_vocabulary.is_none();
+        let variants = OnceLock::new();
+        let mut file = |root| {
+            let rows = self.rows_by_root.entry(root).or_default();
+            rows.extend((rows.last() != Some(&position)).then_some(position));
+        };
+        if let Some(roots) = may_wait.then(|| recipe.root_ops(number, &self.vocabulary)).flatten() {
+            roots.into_iter().map(Some).for_each(file);
+        } else {
+            let compiled = recipe.compile(number, &self.vocabulary)?;
+            for variant in variants.get_or_init(|| compiled) {
+                file(variant.first_op());
+                self.has_joins |= variant.roots.len() > 1;
+                for op in variant.ops().filter(|_| rule.claim != Claim::Costs) {
+                    *self.matched.entry(op.name).or_default() |= op.body.is_some();
+                }
+            }
+        }
+        let count = variants.get().map_or(0, Vec::len);
+        self.rows.push(Row { recipe: recipe.clone(), number, variants });
+        rule.rows.end = self.rows.len();
+        Ok(count)
+    }
+
+    fn compiled<'a>(&'a self, Row { recipe, number, variants }: &'a Row) -> &'a [Arc<Variant>] {
+        variants.get_or_init(|| recipe.compile(*number, self.deferred_vocabulary()).expect(VALID))
+    }
+
+    /// The variants of the rule at this position.
+    pub(crate) fn variants_of(&self, rule: usize) -> impl Iterator<Item = &Variant> {
+        self.rows[self.rules[rule].rows.clone()].iter().flat_map(|row| self.compiled(row)).map(Arc::as_ref)
+    }
+
+    /// The variants that start from `root` or, for `None`, from a `result`, in the order of the files.
+    pub(crate) fn variants_from(&self, root: Option<Name>) -> impl Iterator<Item = &Arc<Variant>> {
+        let rows = self.rows_by_root.get(&root).into_iter().flatten();
+        let variants = rows.flat_map(|&row| self.compiled(&self.rows[row as usize]));
+        variants.filter(move |variant| variant.first_op() == root)
+    }
+
+    /// The ops that patterns name and no dialect describes, in order.
+    pub(crate) fn undescribed_ops(&self) -> impl Iterator<Item = Name> {
+        let named = self.matched.keys().chain(self.rows_by_root.keys().flatten()).copied();
+        named.filter(|&op| self.dialects().number(op).is_none()).sorted().dedup()
+    }
+
+    /// If a pattern that rewrites or reports may name `op`, whether one may look into its region. A built-in set is
+    /// taken to do both for each op in its text, as its patterns may not be compiled yet.
+    pub(crate) fn may_match(&self, op: Name) -> Option<bool> {
+        let mut texts = builtin_sets().iter().filter(|set| self.loaded.contains(set.name)).map(|set| set.text);
+        let finder = memchr::memmem::Finder::new(op.as_str());
+        if texts.any(|text| finder.find(text.as_bytes()).is_some()) {
+            Some(true)
+        } else {
+            self.matched.get(&op).copied()
+        }
     }
 
     /// Adds a built-in set or, if there is none of that name, a file.
@@ -89,6 +176,7 @@ impl RuleSet {
         name: &str,
         function: impl Fn(&[Datum]) -> Option<Datum> + Send + Sync + 'static,
     ) {
+        self.stop_deferring();
         self.vocabulary.functions.insert(name.to_owned(), Arc::new(function));
     }
 
@@ -113,6 +201,42 @@ impl RuleSet {
     }
 
     pub(crate) fn signature<'a>(&'a self, def: &'a OpDef, operands: &'a [Type], props: Dict) -> Signature<'a> {
-        Signature { def, semantics: self.semantics.get(&def.name), operands, props }
+        let compile = || Box::new(Semantics::compile(def, self.deferred_vocabulary()).expect(VALID));
+        let semantics = self.dialects().number(def.name).map(|number| &**self.semantics[number].get_or_init(compile));
+        Signature { def, semantics, operands, props }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every variant under its root, and the expressions of every description.
+    fn listed(set: &RuleSet) -> Vec<String> {
+        let ops = set.dialects().ops().sorted_by_key(|def| def.name);
+        let entry = |def: &OpDef| {
+            let variants = set.variants_from(Some(def.name)).collect_vec();
+            format!("{variants:?} {:?}", set.signature(def, &[], Dict::default()).semantics)
+        };
+        ops.map(entry).collect()
+    }
+
+    #[test]
+    fn what_waits_compiles_as_it_would_have_at_once() {
+        let mut other_dialects = Dialects::builtin();
+        other_dialects.load(&Source::new("empty.dialect", "").unwrap()).unwrap();
+        let [mut deferred, mut eager] = [Dialects::builtin(), other_dialects].map(|all| RuleSet::new(&all).unwrap());
+        for builtin in builtin_sets() {
+            deferred.load(builtin.name).and(eager.load(builtin.name)).unwrap();
+        }
+        assert!(deferred.stock_vocabulary.is_none(), "two built-in fragments have one name");
+        assert!(deferred.rows.iter().any(|row| row.variants.get().is_none()));
+        assert!(eager.rows.iter().all(|row| row.variants.get().is_some()));
+        let later = "(pattern (transposed ?x ?p) (arith.addi ?x ?p)) (define (rank ?x) 7) (table matmuls math.exp)";
+        deferred.load_source(&Source::new("later.rules", later).unwrap()).unwrap();
+        deferred.define_function("shape", |_| None);
+        assert!(listed(&deferred) == listed(&eager));
+        assert!(eager.matched.keys().all(|&op| deferred.may_match(op) == Some(true)));
+        assert_eq!(deferred.undescribed_ops().collect_vec(), eager.undescribed_ops().collect_vec());
     }
 }

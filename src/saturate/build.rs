@@ -236,17 +236,17 @@ impl Builder<'_, '_> {
         let stated =
             template.ty.as_ref().map(|ty| self.evaluate(ty)?.as_types()).map_or(Some(None), |types| types.map(Some))?;
         let hint = stated.as_ref().map_or(expected, |types| types.first().copied());
-        let (mut children, sizes) = self.operands(template, info.def, hint)?;
+        let (mut children, sizes) = self.operands(template, info.def(), hint)?;
         let operands: SmallVec<_> = children.iter().map(|&child| self.store.facts(child).ty).collect();
         template.inputs.is_none_or(|inputs| inputs == &operands[..]).then_some(())?;
         let mut props = template.props;
         if !template.computed.is_empty() || template.rest.is_some() || template.operands.len() > 1 {
-            (props, attrs) = self.attributes(template, info.def, attrs, &sizes)?;
+            (props, attrs) = self.attributes(template, info.def(), attrs, &sizes)?;
         }
         let body = template
             .body
             .as_ref()
-            .map(|body| self.body(body, template, info.def?, &operands, &mut children))
+            .map(|body| self.body(body, template, info.def()?, &operands, &mut children))
             .map_or(Some(None), |body| body.map(Some))?;
         let is_pure = info.traits.intersects(Traits::PURE | Traits::PURE_ON_TENSORS);
         // What a matched op did in its own place cannot be done again here: other effects may lie between.
@@ -381,7 +381,7 @@ impl Store<'_> {
         }
         let index = self.context.index;
         let info = index.op(key.name);
-        let signature = info.def.map(|def| index.rules.signature(def, &key.operands, key.props));
+        let signature = info.def().map(|def| index.rules.signature(def, &key.operands, key.props));
         let results = if key.results.is_empty() {
             signature.and_then(|signature| signature.infer_results())
         } else {
@@ -390,7 +390,7 @@ impl Store<'_> {
         let Some(results) = results else {
             let several =
                 |ty: Type| if let TypeKind::Tuple(types) = ty.kind() { types[..].into() } else { [ty].into() };
-            let is_single = info.def.is_some_and(|def| matches!(&def.results[..], [only] if only.arity == Arity::One && !matches!(only.ty, Some(TypeExpr::Like(_)))));
+            let is_single = info.def().is_some_and(|def| matches!(&def.results[..], [only] if only.arity == Arity::One && !matches!(only.ty, Some(TypeExpr::Like(_)))));
             key.results = expected
                 .filter(|_| !signature.is_some_and(|signature| signature.computes_results()))
                 .map(|ty| if is_single { [ty].into() } else { several(ty) })?;

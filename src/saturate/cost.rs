@@ -40,7 +40,7 @@ impl Store<'_> {
         let (mut matcher, assumed) = (Matcher::default(), self.context.options.dynamic_size);
         matcher.assumed_size = Some(assumed);
         for entry in &head.info.costs {
-            matcher.run(self, &View::of_terms(&[]), entry.variant, id, node, None);
+            matcher.run(self, &View::of_terms(&[]), &entry.variant, id, node, None);
             if let (Some(found), Action::Cost(expr)) = (matcher.matches().next(), &entry.variant.action) {
                 let mut scope = Scope::new(Some(self), found.slots, found.lists);
                 scope.assumed_size = Some(assumed);
@@ -52,7 +52,7 @@ impl Store<'_> {
         self.context
             .index
             .rules
-            .signature(head.info.def?, &head.key.operands, head.key.props)
+            .signature(head.info.def()?, &head.key.operands, head.key.props)
             .cost(&head.key.results, assumed)
     }
 

@@ -142,7 +142,7 @@ impl Store<'_> {
     #[inline]
     fn analyse_op(&self, head: &Head, node: &Node, facts: &mut Facts) {
         let traits = head.info.traits;
-        facts.may_trap |= traits.intersects(Traits::TRAPS | Traits::CALL) || head.info.def.is_none();
+        facts.may_trap |= traits.intersects(Traits::TRAPS | Traits::CALL) || head.info.def().is_none();
         match head.key.tie {
             Tie::Place(moment, _) => (facts.moment, facts.is_static, facts.may_trap) = (moment, false, false),
             Tie::Region(level) => facts.levels |= 1 << level,
@@ -187,7 +187,7 @@ impl Store<'_> {
 impl Head<'_> {
     /// The operand whose shape at run time is that of the only result, where the result's type does not say.
     pub fn find_shape_operand(&self) -> Option<usize> {
-        let (def, &[result]) = (self.info.def?, &self.key.results[..]) else { return None };
+        let (def, &[result]) = (self.info.def()?, &self.key.results[..]) else { return None };
         result.dynamic_dims().next()?;
         if def.has(Traits::ELEMENTWISE) {
             return self.key.operands.iter().position(|operand| operand.shape() == result.shape());

@@ -1,11 +1,13 @@
 //! The rules of a set, filed under the ops that they start from.
 
+use std::sync::{Arc, OnceLock};
+
 use hashbrown::HashMap;
 
 use super::known::Transfer;
 use crate::dialect::{OpDef, Traits};
 use crate::ir::{Attr, AttrKind, Name};
-use crate::rule::{Action, Claim, Datum, Expr, OpPattern, Operand, RuleSet, Slot, Step, Variant};
+use crate::rule::{Action, Claim, Datum, Expr, Operand, RuleSet, Slot, Step, Variant};
 
 /// A summary of what a class holds, one bit for each kind of node, which rules out most patterns in one step.
 /// Ops may share a bit.
@@ -34,9 +36,9 @@ pub(super) fn constant_marks(value: Attr) -> Marks {
 }
 
 /// A variant, with what a node's first two children and its last must show for it to match.
-#[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
-    pub variant: &'a Variant,
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub variant: Arc<Variant>,
     /// It is tried on terms as they are made.
     pub is_direct: bool,
     pub claim: Claim,
@@ -44,7 +46,7 @@ pub(super) struct Entry<'a> {
     needs_twins: bool,
 }
 
-impl Entry<'_> {
+impl Entry {
     #[inline]
     pub fn may_match(&self, [a, b, c]: [Marks; 3], twins: bool, commutative: bool) -> bool {
         let [x, y, z] = self.needs;
@@ -54,118 +56,124 @@ impl Entry<'_> {
 
 /// What is known about all the ops of one name. Each list is in the order of the files, unless it says otherwise.
 #[derive(Default)]
-pub(super) struct OpInfo<'a> {
-    pub def: Option<&'a OpDef>,
+pub(super) struct OpInfo {
+    def: Option<OpDef>,
     pub traits: Traits,
     pub transfer: Option<Transfer>,
     /// The op that makes constants beside it.
     pub constant_op: Option<Name>,
     pub mark: Marks,
-    /// Some pattern that rewrites or reports names the op, or looks into its region.
+    /// Some pattern that rewrites or reports may name the op, or look into its region.
     pub is_matched: bool,
     pub body_is_matched: bool,
-    pub legalizations: Vec<Entry<'a>>,
+    pub legalizations: Vec<Entry>,
     /// Refinements and equalities.
-    pub rewrites: Vec<Entry<'a>>,
-    pub refinements: Vec<Entry<'a>>,
-    pub equalities: Vec<Entry<'a>>,
+    pub rewrites: Vec<Entry>,
+    pub refinements: Vec<Entry>,
+    pub equalities: Vec<Entry>,
     /// Diagnostics and erasures.
-    pub notices: Vec<Entry<'a>>,
+    pub notices: Vec<Entry>,
     /// The last in the files comes first.
-    pub costs: Vec<Entry<'a>>,
+    pub costs: Vec<Entry>,
     /// Two ops with the same types and attributes can differ in cost.
     pub cost_looks_at_values: bool,
-}
-
-pub(super) struct Index<'a> {
-    pub rules: &'a RuleSet,
-    ops: HashMap<Name, OpInfo<'a>>,
-    unknown: OpInfo<'a>,
-    /// The rules that start from `(result N …)`.
-    pub projections: OpInfo<'a>,
-    pub has_legalizations: bool,
-    pub has_joins: bool,
-    /// Some equality treats floats as real numbers.
-    pub has_reals: bool,
     /// The greatest [`Variant::depth`].
     pub depth: usize,
+}
+
+/// Which variants an index has, beside the costs.
+#[derive(Clone, Copy)]
+pub(super) enum Wanted<'a> {
+    All,
+    Only(&'a Variant),
+    None,
+}
+
+/// The rules under an op are filed when it is first met.
+pub(super) struct Index<'a> {
+    pub rules: &'a RuleSet,
+    wanted: Wanted<'a>,
+    ops: HashMap<Name, (Marks, OnceLock<Box<OpInfo>>)>,
+    unknown: OpInfo,
+    /// The rules that start from `(result N …)`.
+    pub projections: OpInfo,
+    pub has_legalizations: bool,
+    /// Some equality treats floats as real numbers.
+    pub has_reals: bool,
     /// The name of a constant's attribute.
     pub value_key: Name,
 }
 
 impl<'a> Index<'a> {
-    /// An index of the costs in `rules`, and of the other variants that are `wanted`.
-    pub fn new(rules: &'a RuleSet, wanted: impl Fn(usize) -> bool) -> Self {
-        let info = |def: &'a OpDef| OpInfo {
-            def: Some(def),
-            traits: def.traits,
-            transfer: Transfer::of(def.name),
-            constant_op: Some(rules.dialects().constant_op(def.name)),
-            ..OpInfo::default()
+    pub fn new(rules: &'a RuleSet, wanted: Wanted<'a>) -> Self {
+        let (dialects, bits) = (rules.dialects(), Marks::BITS as usize - FIRST_OP_BIT);
+        let ops = dialects.numbered().chain(rules.undescribed_ops().zip(dialects.numbered().len()..));
+        let chosen = match wanted {
+            Wanted::All => &rules.rules[..],
+            Wanted::Only(variant) => &rules.rules[variant.rule..=variant.rule],
+            Wanted::None => &[],
         };
+        let is_obligation = |claim| matches!(claim, Claim::Required | Claim::Notable | Claim::Erasable);
         let mut index = Self {
             rules,
-            ops: rules.dialects().ops().map(|def| (def.name, info(def))).collect(),
+            wanted,
+            ops: ops.map(|(name, number)| (name, (1 << (FIRST_OP_BIT + number % bits), OnceLock::new()))).collect(),
             unknown: OpInfo::default(),
             projections: OpInfo::default(),
-            has_legalizations: false,
-            has_joins: false,
-            has_reals: false,
-            depth: 0,
+            has_legalizations: chosen.iter().any(|rule| is_obligation(rule.claim)),
+            has_reals: chosen.iter().any(|rule| rule.fast_math && rule.claim == Claim::Equal),
             value_key: Name::new("value"),
         };
-        let mut marked = 0;
-        for (number, variant) in rules.variants.iter().enumerate() {
-            let rule = &rules.rules[variant.rule];
-            // A constant that is worked out is rounded, so the two sides are not equal even as real numbers.
-            let is_rounded = rule.claim == Claim::Equal && rule.fast_math && variant.computes_constant;
-            let claim = if is_rounded { Claim::Refines } else { rule.claim };
-            if claim != Claim::Costs && !wanted(number) {
-                continue;
-            }
-            for op in variant.ops().filter(|_| claim != Claim::Costs) {
-                let info = index.see(op);
-                if info.mark == 0 && op.term != 0 {
-                    info.mark = 1 << (FIRST_OP_BIT + marked % (Marks::BITS as usize - FIRST_OP_BIT));
-                    marked += 1;
-                }
-            }
-            index.has_reals |= rule.fast_math && claim == Claim::Equal;
-            index.file(index.entry(variant, claim));
-        }
+        index.projections = index.filed(None);
         index
     }
 
-    /// Makes every op that a rule names a node, though no rule is filed.
-    pub fn see_all_ops(&mut self) {
-        for op in self
-            .rules
-            .variants
-            .iter()
-            .filter(|variant| !matches!(variant.action, Action::Cost(_)))
-            .flat_map(Variant::ops)
-        {
-            self.see(op);
+    /// The variants that start from `root`.
+    fn filed(&self, root: Option<Name>) -> OpInfo {
+        let mut info = OpInfo::default();
+        for variant in self.rules.variants_from(root) {
+            let rule = &self.rules.rules[variant.rule];
+            // A constant that is worked out is rounded, so the two sides are not equal even as real numbers.
+            let is_rounded = rule.claim == Claim::Equal && rule.fast_math && variant.computes_constant;
+            let is_wanted = match self.wanted {
+                Wanted::All => true,
+                Wanted::Only(only) => std::ptr::eq(only, &**variant),
+                Wanted::None => false,
+            };
+            if is_wanted || rule.claim == Claim::Costs {
+                info.file(self.entry(variant, if is_rounded { Claim::Refines } else { rule.claim }));
+            }
         }
-    }
-
-    fn see(&mut self, op: &OpPattern) -> &mut OpInfo<'a> {
-        let info = self.ops.entry(op.name).or_default();
-        (info.is_matched, info.body_is_matched) = (true, info.body_is_matched || op.body.is_some());
+        info.costs.reverse();
         info
     }
 
+    #[cold]
+    fn first_met(&self, name: Name, mark: Marks) -> Box<OpInfo> {
+        let (def, matched) = (self.rules.dialects().get(name), self.rules.may_match(name));
+        Box::new(OpInfo {
+            def: def.cloned(),
+            traits: def.map(|def| def.traits).unwrap_or_default(),
+            transfer: def.and_then(|_| Transfer::of(name)),
+            constant_op: def.map(|_| self.rules.dialects().constant_op(name)),
+            mark,
+            is_matched: matched.is_some(),
+            body_is_matched: matched == Some(true),
+            ..self.filed(Some(name))
+        })
+    }
+
     #[inline]
-    pub fn op(&self, name: Name) -> &OpInfo<'a> {
-        self.ops.get(&name).unwrap_or(&self.unknown)
+    pub fn op(&self, name: Name) -> &OpInfo {
+        self.ops.get(&name).map_or(&self.unknown, |(mark, info)| info.get_or_init(|| self.first_met(name, *mark)))
     }
 
     /// The information on an op that follows no description.
-    pub fn undescribed(&self, name: Name) -> &OpInfo<'a> {
-        Some(self.op(name)).filter(|info| info.def.is_none()).unwrap_or(&self.unknown)
+    pub fn undescribed(&self, name: Name) -> &OpInfo {
+        Some(self.op(name)).filter(|info| info.def().is_none()).unwrap_or(&self.unknown)
     }
 
-    fn entry(&self, variant: &'a Variant, claim: Claim) -> Entry<'a> {
+    fn entry(&self, variant: &Arc<Variant>, claim: Claim) -> Entry {
         let first_two: Vec<Slot> = match &variant.steps[0] {
             Step::Op(op) => op.operands[0]
                 .iter()
@@ -178,10 +186,10 @@ impl<'a> Index<'a> {
         let last =
             variant.ops().next().filter(|op| op.term == 0).and_then(|op| op.body.as_ref()?.shape.as_ref()?.1.last());
         let is_direct = variant.roots.len() == 1 && (claim == Claim::Refines || variant.uses_arguments);
-        let mut entry = Entry { variant, is_direct, claim, needs: [0; 3], needs_twins: false };
+        let mut entry = Entry { variant: variant.clone(), is_direct, claim, needs: [0; 3], needs_twins: false };
         for step in &variant.steps {
             let (slot, marks) = match step {
-                Step::Op(op) => (op.term, self.op(op.name).mark),
+                Step::Op(op) => (op.term, self.ops.get(&op.name).map_or(0, |(mark, _)| *mark)),
                 Step::Constant(slot, Some(Datum::Int(0))) => (*slot, ZERO),
                 Step::Constant(slot, Some(Datum::Int(1))) => (*slot, ONE),
                 Step::Constant(slot, Some(Datum::Int(-1))) => (*slot, ALL_ONES),
@@ -198,31 +206,32 @@ impl<'a> Index<'a> {
         }
         entry
     }
+}
 
-    fn file(&mut self, entry: Entry<'a>) {
-        let variant = entry.variant;
+impl OpInfo {
+    #[inline]
+    pub fn def(&self) -> Option<&OpDef> {
+        self.def.as_ref()
+    }
+
+    fn file(&mut self, entry: Entry) {
+        let variant = entry.variant.clone();
         self.depth = self.depth.max(variant.depth);
-        self.has_joins |= variant.roots.len() > 1;
-        self.has_legalizations |= matches!(entry.claim, Claim::Required | Claim::Notable | Claim::Erasable);
-        let info = match &variant.steps[0] {
-            Step::Op(op) => self.ops.entry(op.name).or_default(),
-            _ => &mut self.projections,
-        };
         match (&variant.action, entry.claim) {
             (Action::Cost(cost), _) => {
                 let looks = |expr: &Expr| {
                     expr.any(&mut |part| matches!(part, Expr::Call(function, _) if function.looks_at_values()))
                 };
-                info.cost_looks_at_values |=
+                self.cost_looks_at_values |=
                     variant.steps.len() > 1 || looks(cost) || variant.guards.iter().any(|guard| looks(&guard.expr));
-                info.costs.insert(0, entry);
+                self.costs.push(entry);
             }
-            (Action::Replace(_), Claim::Required) => info.legalizations.push(entry),
+            (Action::Replace(_), Claim::Required) => self.legalizations.push(entry),
             (Action::Replace(_), _) => {
-                info.rewrites.push(entry);
-                if entry.is_direct { &mut info.refinements } else { &mut info.equalities }.push(entry);
+                self.rewrites.push(entry.clone());
+                if entry.is_direct { &mut self.refinements } else { &mut self.equalities }.push(entry);
             }
-            _ => info.notices.push(entry),
+            _ => self.notices.push(entry),
         }
     }
 }

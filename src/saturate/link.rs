@@ -93,7 +93,7 @@ impl Linker<'_> {
         let (needed, mut free) = (self.closure(wanted, &names), SymbolNames::new(members));
         for op in needed.iter().map(|&position| &imported[position]) {
             let Some(symbol) = op.symbol() else { continue };
-            let name = free.claim(symbol);
+            let name = free.claim(symbol).name();
             let clashes = name != symbol && self.is_declaration(op);
             if let Some(other) =
                 clashes.then(|| members.iter().find(|member| member.symbol() == Some(symbol))).flatten()

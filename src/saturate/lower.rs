@@ -158,7 +158,7 @@ impl<'b> Lowering<'_, 'b> {
         term
     }
 
-    fn info(&self, op: &Op) -> &'b OpInfo<'b> {
+    fn info(&self, op: &Op) -> &'b OpInfo {
         let index = self.terms.store.context.index;
         if op.is_described() { index.op(op.name()) } else { index.undescribed(op.name()) }
     }
@@ -168,7 +168,7 @@ impl<'b> Lowering<'_, 'b> {
         for region in op.regions() {
             self.place.is_verbatim |= treatment == Treatment::Verbatim;
             let weight = if traits.contains(Traits::LOOP) { LOOP_WEIGHT } else { 1.0 };
-            let has_terminator = self.info(op).def.is_none_or(|def| def.implied_terminator.is_none());
+            let has_terminator = self.info(op).def().is_none_or(|def| def.implied_terminator.is_none());
             self.region(region, treatment, weight, has_terminator);
             self.set_place(outer);
         }
@@ -238,7 +238,7 @@ impl<'b> Lowering<'_, 'b> {
                 .props()
                 .entries()
                 .iter()
-                .all(|(name, _)| info.def.is_some_and(|def| def.attribute(*name).is_some()));
+                .all(|(name, _)| info.def().is_some_and(|def| def.attribute(*name).is_some()));
         }
         let Some((last, ops)) = block.ops.split_last() else { return false };
         let is_plain_terminator =
@@ -268,7 +268,7 @@ impl<'b> Lowering<'_, 'b> {
     }
 
     #[inline]
-    fn pure_op(&mut self, op: &Op, info: &'b OpInfo<'b>) {
+    fn pure_op(&mut self, op: &Op, info: &'b OpInfo) {
         let mut children: Children = op.operands().iter().map(|&operand| self.term(operand)).collect();
         let position = self.skeleton.start_record(children.iter().copied().map(Some));
         let mut key = Self::key(
@@ -339,7 +339,7 @@ impl<'b> Lowering<'_, 'b> {
         }))
     }
 
-    fn fixed_op(&mut self, op: &Op, info: &'b OpInfo<'b>, must_stay: bool) {
+    fn fixed_op(&mut self, op: &Op, info: &'b OpInfo, must_stay: bool) {
         let context = self.terms.store.context;
         let is_matched =
             info.is_matched && op.form() != Form::Opaque && op.regions().is_empty() && !self.place.is_verbatim;
@@ -409,7 +409,7 @@ impl<'b> Lowering<'_, 'b> {
             terms.matcher.run(
                 &terms.store,
                 &View::of_terms(&terms.nodes),
-                entry.variant,
+                &entry.variant,
                 term,
                 &terms.nodes[usize::from(term)],
                 None,

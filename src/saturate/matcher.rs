@@ -7,7 +7,7 @@ use super::index::Entry;
 use super::language::{HeadId, Label, Node, Origin};
 use super::store::{Head, Store};
 use crate::ir::{Dict, Op};
-use crate::rule::{Action, AttrPattern, BodyPattern, Bound, Datum, OpPattern, Operand, Scope, Slot, Step, Variant};
+use crate::rule::{Action, AttrPattern, BodyPattern, Bound, Datum, OpPattern, Operand, Slot, Step, Variant};
 
 /// How many users of a shared value are tried for each further root of a rule.
 const MAX_JOINED: usize = 256;
@@ -93,7 +93,7 @@ pub(super) struct Matcher {
     paths: Vec<Path>,
     /// How many nodes the last run looked at.
     pub steps: u64,
-    /// See [`Scope::assumed_size`].
+    /// See [`crate::rule::Scope::assumed_size`].
     pub assumed_size: Option<i64>,
     /// The id of the root node, if each match is to say which nodes it went through. They follow its slots.
     pub recorded_root: Option<Id>,
@@ -131,11 +131,7 @@ type SlotTest<'a> = &'a dyn Fn(&[Bound]) -> bool;
 impl Store<'_> {
     /// Those of `entries` that may match at `node`.
     #[inline]
-    pub fn candidates<'e, 'r>(
-        &self,
-        entries: &'e [Entry<'r>],
-        node: &Node,
-    ) -> impl Iterator<Item = &'e Entry<'r>> + use<'e, 'r> {
+    pub fn candidates<'e>(&self, entries: &'e [Entry], node: &Node) -> impl Iterator<Item = &'e Entry> + use<'e> {
         let marks =
             |child: Option<&Id>| child.filter(|_| !entries.is_empty()).map_or(0, |&child| self.facts(child).marks);
         let marks = [marks(node.children.first()), marks(node.children.get(1)), marks(node.children.last())];
@@ -232,11 +228,8 @@ impl Run<'_, '_> {
 
     #[inline]
     fn guards_hold(&self) -> bool {
-        self.variant.guards.is_empty() || {
-            let mut scope = Scope::new(Some(self.store), &self.matcher.slots, &self.matcher.lists);
-            scope.assumed_size = self.matcher.assumed_size;
-            self.variant.guards.iter().all(|guard| scope.holds(&guard.expr))
-        }
+        let Matcher { slots, lists, assumed_size, .. } = &*self.matcher;
+        self.variant.guards.is_empty() || self.store.guards_hold(self.variant, slots, lists, *assumed_size)
     }
 
     #[inline]
@@ -345,7 +338,7 @@ impl Run<'_, '_> {
 
     /// Tests and binds the attributes that the pattern names. Of the others, the op may have only flags.
     fn attributes(&mut self, pattern: &OpPattern, head: &Head, path: &mut Path) -> bool {
-        let described = |name| head.info.def.and_then(|def| def.attribute(name));
+        let described = |name| head.info.def().and_then(|def| def.attribute(name));
         for &(name, test) in &pattern.attributes {
             let value = head.key.props.find(name).or_else(|| head.key.attrs.find(name));
             match test {

@@ -30,6 +30,7 @@ mod extract;
 mod facts;
 mod function;
 mod graph;
+mod guards;
 mod index;
 mod known;
 mod language;
@@ -57,7 +58,7 @@ use rayon::prelude::*;
 pub use report::Report;
 pub use sexpr::to_sexpr;
 
-use self::index::Index;
+use self::index::{Index, Wanted};
 use self::report::Tally;
 use self::symbols::{Symbols, is_table};
 use crate::dialect::{Dialects, Traits};
@@ -128,7 +129,7 @@ impl<'a> Run<'a> {
     fn new(module: &Module, rules: &'a RuleSet, rewrites: bool, options: &'a Options) -> Self {
         let (source, layout) = (module.source.clone(), module.layout.clone());
         Self {
-            index: Index::new(rules, |_| rewrites),
+            index: Index::new(rules, if rewrites { Wanted::All } else { Wanted::None }),
             folding: rules.folding.filter(|_| rewrites),
             options,
             source,

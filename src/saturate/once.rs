@@ -4,7 +4,7 @@ use egg::Id;
 
 use super::build::{Plan, Site};
 use super::function::{Lowered, optimize};
-use super::index::Index;
+use super::index::{Index, Wanted};
 use super::language::Label;
 use super::matcher::View;
 use super::report::Tally;
@@ -31,9 +31,7 @@ pub(crate) struct Rewritten {
 impl<'a> Forced<'a> {
     /// For functions that have none of the pinned values of `module`.
     pub fn new(module: &Module, rules: &'a RuleSet, options: &'a Options) -> Self {
-        let mut run = Run::new(module, rules, false, options);
-        run.index.see_all_ops();
-        Self { run }
+        Self { run: Run::new(module, rules, false, options) }
     }
 
     /// Rewrites `function`, which sees the symbols of `module`. It is one block that returns the values that the
@@ -52,7 +50,7 @@ impl<'a> Forced<'a> {
     fn run_alone(&self, module: &Module, symbols: &Symbols, function: &Op, variant: &Variant) -> Option<Rewritten> {
         let rules = self.run.index.rules;
         let options = Options { strategy: Strategy::Greedy { max_rewrites: Some(1) }, ..Options::default() };
-        let index = Index::new(rules, |number| std::ptr::eq(&rules.variants[number], variant));
+        let index = Index::new(rules, Wanted::Only(variant));
         let (source, layout) = (module.source.clone(), module.layout.clone());
         let run = Run { index, folding: None, options: &options, source, layout };
         let (mut function, mut tally, mut drops_flags) = (function.clone(), Tally::default(), false);
@@ -83,10 +81,7 @@ impl<'a> Forced<'a> {
         };
         let mut roots: Vec<Id> = returned.map(whole).collect();
         roots.dedup();
-        let mut users = vec![Vec::new(); terms.nodes.len()];
-        for (id, node) in terms.nodes.iter().enumerate() {
-            node.children.iter().for_each(|&child| users[usize::from(child)].push(Id::from(id)));
-        }
+        let users = terms.users();
         terms.store.arguments = lowered.skeleton.arguments.clone();
         let (root, view) = (*roots.first()?, View { users: &users, ..View::of_terms(&terms.nodes) });
         let (node, mut plan) = (&terms.nodes[usize::from(root)], Plan::default());

@@ -361,7 +361,7 @@ impl Placer<'_, '_> {
         let terms = self.terms;
         let (key, form) = (
             &terms.store.head(head).key,
-            if terms.store.head(head).info.def.is_some() { Form::Custom } else { Form::Foreign },
+            if terms.store.head(head).info.def().is_some() { Form::Custom } else { Form::Foreign },
         );
         let origin = self.anchor.map(|origin| layout::Origin { current: false, moved: true, ..origin });
         let mut op =

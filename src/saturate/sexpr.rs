@@ -79,7 +79,7 @@ impl Store<'_> {
         let mut items = vec![word(head.key.name)];
         match head
             .info
-            .def
+            .def()
             .filter(|def| def.has_segments())
             .and_then(|def| Some((def, def.operand_ranges(children.len(), head.key.props)?)))
         {
@@ -100,7 +100,7 @@ impl Store<'_> {
         {
             items.extend([text(format!(":{key}")), attribute(value)]);
         }
-        if head.info.def.and_then(|def| def.infer_results(&head.key.operands, head.key.props)).is_none() {
+        if head.info.def().and_then(|def| def.infer_results(&head.key.operands, head.key.props)).is_none() {
             items.extend([word(":type"), attribute(head.facts.ty.into())]);
         }
         if let Some(body) = &head.key.body {

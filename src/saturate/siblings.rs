@@ -21,7 +21,7 @@ pub(super) fn can_share(store: &Store, variant: &Variant, found: Match, plan: &P
 fn adds_no_trap(store: &Store, variant: &Variant, found: Match, plan: &Plan) -> bool {
     let is_total = |name| {
         let info = store.context.index.op(name);
-        info.def.is_some() && !info.traits.intersects(Traits::TRAPS | Traits::CALL)
+        info.def().is_some() && !info.traits.intersects(Traits::TRAPS | Traits::CALL)
     };
     let anchors = variant.steps.iter().filter_map(|step| match step {
         Step::Join { anchor, .. } => Some(found.slots[*anchor]),

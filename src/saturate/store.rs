@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::Context;
 use super::facts::Facts;
+use super::guards::Verdicts;
 use super::index::OpInfo;
 use super::language::{HeadId, Label, Leaf, LeafId, Node, OpKey, Origin, Tie};
 use crate::dialect::Traits;
@@ -19,7 +20,7 @@ use crate::rule::{Global, KnownInt, World};
 /// An [`OpKey`], with what follows from it.
 pub(super) struct Head<'a> {
     pub key: OpKey,
-    pub info: &'a OpInfo<'a>,
+    pub info: &'a OpInfo,
     pub label: Label,
     pub facts: Facts,
     /// It has no annotations, and no properties that its description lacks.
@@ -57,6 +58,9 @@ pub(super) struct Store<'a> {
     /// Off during a search with rules that treat floats as real numbers. Rounding contradicts those rules, and an
     /// e-graph follows a contradiction to its end: from `(1 + 1e9) - 1e9 = 0` it would prove `x + 1 = x`.
     pub folds_floats: bool,
+    /// How far down the rules of the ops so far can look.
+    pub depth: usize,
+    pub verdicts: Verdicts,
 }
 
 impl<'a> Store<'a> {
@@ -74,6 +78,8 @@ impl<'a> Store<'a> {
             arguments: Vec::new(),
             facts: Vec::new(),
             folds_floats: true,
+            verdicts: Verdicts::default(),
+            depth: context.index.projections.depth,
         }
     }
 
@@ -89,7 +95,7 @@ impl<'a> Store<'a> {
 
     /// The rules that can start from a node with this label.
     #[inline]
-    pub fn info(&self, label: Label) -> Option<&'a OpInfo<'a>> {
+    pub fn info(&self, label: Label) -> Option<&'a OpInfo> {
         match label {
             Label::Result(_) => Some(&self.context.index.projections),
             _ => label.head().map(|head| self.head(head).info),
@@ -105,7 +111,7 @@ impl<'a> Store<'a> {
     #[inline]
     pub fn is_well_formed(&self, head: &Head) -> bool {
         *head.is_well_formed.get_or_init(|| {
-            let Some(def) = head.info.def.filter(|_| matches!(head.label, Label::Op(_))) else { return true };
+            let Some(def) = head.info.def().filter(|_| matches!(head.label, Label::Op(_))) else { return true };
             let OpKey { name, operands, results, props, .. } = &head.key;
             let is_valid = self.context.index.rules.signature(def, operands, *props).is_valid(results);
             if !is_valid {
@@ -129,7 +135,7 @@ impl<'a> Store<'a> {
     }
 
     #[inline]
-    pub fn label(&mut self, key: OpKey, info: &'a OpInfo<'a>) -> Label {
+    pub fn label(&mut self, key: OpKey, info: &'a OpInfo) -> Label {
         let hash = self.hasher.hash_one(&key);
         match self.head_ids.find(hash, |&id| self.head(id).key == key) {
             Some(&id) => self.head(id).label,
@@ -137,8 +143,9 @@ impl<'a> Store<'a> {
         }
     }
 
-    fn add_head(&mut self, hash: u64, key: OpKey, info: &'a OpInfo<'a>) -> Label {
+    fn add_head(&mut self, hash: u64, key: OpKey, info: &'a OpInfo) -> Label {
         let id = HeadId(self.heads.len() as u32);
+        self.depth = self.depth.max(info.depth);
         let label = match info.traits {
             _ if matches!(key.tie, Tie::Place(..)) => Label::Effect(id),
             traits if traits.contains(Traits::CONSTANT) => Label::Constant(id),
@@ -148,27 +155,23 @@ impl<'a> Store<'a> {
             _ => Label::Op(id),
         };
         let is_declared = |(name, _): &(Name, Attr)| {
-            info.def.is_some_and(|def| def.attribute(*name).is_some()) || *name == Op::SEGMENTS
+            info.def().is_some_and(|def| def.attribute(*name).is_some()) || *name == Op::SEGMENTS
         };
-        let is_plain = info.def.is_some() && key.attrs.is_empty() && key.props.entries().iter().all(is_declared);
+        let is_plain = info.def().is_some() && key.attrs.is_empty() && key.props.entries().iter().all(is_declared);
         let ty = if let [only] = key.results[..] { only } else { Type::new(TypeKind::Tuple(key.results.to_vec())) };
         let value =
             key.props.find(self.context.index.value_key).filter(|_| is_plain && matches!(label, Label::Constant(_)));
         let facts = Facts::of_head(ty, value.and_then(|value| value.as_value_of(ty)), info.mark);
-        let grouped = info.def.filter(|def| def.has_segments());
+        let grouped = info.def().filter(|def| def.has_segments());
         let groups =
             grouped.and_then(|def| def.operand_ranges(key.operands.len(), key.props)).unwrap_or_default().into_vec();
         let names = key.props.entries().iter().map(|(name, _)| *name).filter(|_| value.is_none() || info.is_matched);
         let is_flag = |name: &Name| {
-            info.def.and_then(|def| def.attribute(*name)).is_some_and(|attribute| attribute.kind.is_droppable())
+            info.def().and_then(|def| def.attribute(*name)).is_some_and(|attribute| attribute.kind.is_droppable())
         };
         let has_flags = names.clone().any(|name| is_flag(&name));
         let meaningful = names.filter(|name| !(is_flag(name) || grouped.is_some() && *name == Op::SEGMENTS)).collect();
-        let is_foreign = |ty: &Type| {
-            ty.shaped().is_some()
-                && matches!(ty.element().kind(), TypeKind::Other(_))
-                && ty.element().to_string().starts_with('!')
-        };
+        let is_foreign = |ty: &Type| ty.shaped().is_some() && ty.element().dialect().is_some();
         let mut head = Head {
             has_foreign_elements: key.operands.iter().chain(&key.results).any(is_foreign),
             key,
@@ -201,7 +204,7 @@ impl<'a> Store<'a> {
             && !ty.is_unsigned()
             && name == "arith.constant"
             && !matches!(ty.kind(), TypeKind::Int(_, crate::ir::Signedness::Signed));
-        let is_valid = is_usual || info.def.is_some_and(|def| index.rules.signature(def, &[], props).is_valid(&[ty]));
+        let is_valid = is_usual || info.def().is_some_and(|def| index.rules.signature(def, &[], props).is_valid(&[ty]));
         let key = OpKey {
             name,
             props,

@@ -212,7 +212,7 @@ impl<'a> Terms<'a> {
             self.matcher.run(
                 &self.store,
                 &View::of_terms(&self.nodes),
-                entry.variant,
+                &entry.variant,
                 id,
                 &self.nodes[usize::from(id)],
                 None,
@@ -233,7 +233,7 @@ impl<'a> Terms<'a> {
         let mut plan = self.spare_plans.pop().unwrap_or_default();
         let budget = self.store.cost(self.node(id), id);
         let is_planned = self.matcher.matches().any(|found| {
-            let has_value = plan.build(&mut self.store, entry.variant, found, site) && plan.results[0].0 != id;
+            let has_value = plan.build(&mut self.store, &entry.variant, found, site) && plan.results[0].0 != id;
             if has_value && plan.cost > budget {
                 self.undecided.insert(id);
             }

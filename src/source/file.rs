@@ -14,6 +14,8 @@ use super::{Diagnostic, Result};
 
 /// Offsets are 32 bits wide, which bounds the size of an input.
 const MAX_BYTES: u64 = u32::MAX as u64 - 1;
+/// Where messages say that the built-in files are.
+const BUILTIN_FOLDER: &str = "<built-in>/";
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// A range of bytes in a [`Source`].
@@ -37,6 +39,7 @@ impl Span {
 
 enum Bytes {
     Owned(Vec<u8>),
+    Embedded(&'static [u8]),
     Mapped(Mmap),
 }
 
@@ -46,6 +49,7 @@ impl Deref for Bytes {
     fn deref(&self) -> &[u8] {
         match self {
             Self::Owned(bytes) => bytes,
+            Self::Embedded(bytes) => bytes,
             Self::Mapped(bytes) => bytes,
         }
     }
@@ -63,6 +67,16 @@ impl Source {
     /// Wraps text that is already in memory. `name` is what diagnostics call it.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Result<Arc<Self>> {
         Self::from_bytes(name.into(), Bytes::Owned(text.into().into_bytes()))
+    }
+
+    /// A file that is part of the binary.
+    pub(crate) fn builtin(name: &str, text: &'static str) -> Arc<Self> {
+        let (name, bytes) = ([BUILTIN_FOLDER, name].concat(), Bytes::Embedded(text.as_bytes()));
+        Arc::new(Self { name, bytes, line_starts: OnceLock::new() })
+    }
+
+    pub(crate) fn is_builtin(&self) -> bool {
+        matches!(self.bytes, Bytes::Embedded(_))
     }
 
     /// Reads a stream to its end.
@@ -90,7 +104,7 @@ impl Source {
 
     fn from_bytes(name: String, mut bytes: Bytes) -> Result<Arc<Self>> {
         check_size(&name, bytes.len() as u64)?;
-        let text = match std::str::from_utf8(&bytes) {
+        let text = match simdutf8::compat::from_utf8(&bytes) {
             Ok(_) if is_utf16_without_mark(&bytes) => return Err(not_text(name, &bytes, 0)),
             Ok(text) => text,
             Err(error) => return Err(not_text(name, &bytes, error.valid_up_to())),

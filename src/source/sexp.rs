@@ -23,9 +23,14 @@ pub(crate) enum Form {
 
 /// Reads every form in a file.
 pub(crate) fn read(source: &Arc<Source>) -> Result<Vec<Sexp>> {
-    let bytes = source.text().as_bytes();
+    without_version(read_part(&source.excerpt(Span::new(0, source.text().len())))?)
+}
+
+/// Reads every form in a part of a file.
+pub(crate) fn read_part(Excerpt { source, span }: &Excerpt) -> Result<Vec<Sexp>> {
+    let bytes = &source.text().as_bytes()[..span.end as usize];
     let place = |start, end| source.excerpt(Span::new(start, end));
-    let (mut items, mut open, mut at) = (Vec::new(), Vec::new(), 0);
+    let (mut items, mut open, mut at) = (Vec::new(), Vec::new(), span.start as usize);
     while let Some(&byte) = bytes.get(at) {
         let mut start = at;
         at += 1;
@@ -62,7 +67,7 @@ pub(crate) fn read(source: &Arc<Source>) -> Result<Vec<Sexp>> {
     }
     match open.last() {
         Some(&(start, _)) => Err(place(start, start + 1).error("this `(` is never closed")),
-        None => without_version(items),
+        None => Ok(items),
     }
 }
 
@@ -77,7 +82,7 @@ fn without_version(mut forms: Vec<Sexp>) -> Result<Vec<Sexp>> {
 }
 
 fn word_end(bytes: &[u8], start: usize) -> usize {
-    let ends = |byte: &u8| byte.is_ascii_whitespace() || b"();\"".contains(byte);
+    let ends = |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, b'(' | b')' | b';' | b'"');
     bytes[start..].iter().position(ends).map_or(bytes.len(), |length| start + length)
 }
 

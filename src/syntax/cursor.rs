@@ -222,10 +222,15 @@ impl<'a> Cursor<'a> {
     /// The end of the `%value`, `^block`, `#attribute` or `!type` name that starts here.
     #[inline]
     pub fn sigil_end(&self) -> usize {
-        match self.byte_at(self.at + 1) {
-            b'0'..=b'9' => self.run_end(self.at + 1, |byte| byte.is_ascii_digit()),
+        self.sigil_end_at(self.at)
+    }
+
+    #[inline]
+    pub fn sigil_end_at(&self, sigil: usize) -> usize {
+        match self.byte_at(sigil + 1) {
+            b'0'..=b'9' => self.run_end(sigil + 1, |byte| byte.is_ascii_digit()),
             _ => {
-                let end = self.run_end(self.at + 1, |byte| is_word_byte(byte) || byte == b'-');
+                let end = self.run_end(sigil + 1, |byte| is_word_byte(byte) || byte == b'-');
                 end - usize::from(self.byte_at(end - 1) == b'-' && self.byte_at(end) == b'>')
             }
         }
@@ -234,10 +239,10 @@ impl<'a> Cursor<'a> {
     /// A name that starts with `sigil`, which it includes.
     #[inline]
     pub fn sigil_name(&mut self, sigil: u8) -> Parsed<&'a str> {
-        if self.peek() != sigil || self.sigil_end() == self.at + 1 {
-            return Err(self.expected(&format!("a name that starts with `{}`", char::from(sigil))));
+        match (self.peek() == sigil).then(|| self.sigil_end()) {
+            Some(end) if end > self.at + 1 => Ok(self.take(end)),
+            _ => Err(self.expected(&format!("a name that starts with `{}`", char::from(sigil)))),
         }
-        Ok(self.take(self.sigil_end()))
     }
 
     /// Interns text of the source.

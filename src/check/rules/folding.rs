@@ -35,6 +35,7 @@ pub(super) fn variants(rules: &RuleSet, rule: usize) -> Vec<Variant> {
                 .chain((1..=count).map(|slot| Step::Constant(slot, None)))
                 .collect(),
             guards: Vec::new(),
+            guard_inputs: None,
             action: Action::Replace(Vec::new()),
             slots: count + 1,
             depth: 1,

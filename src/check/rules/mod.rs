@@ -73,8 +73,7 @@ impl Checker {
     fn report(&self, bench: &Bench, position: usize, cases: u64) -> Report {
         let rule = &bench.rules.rules[position];
         let made = if rule.claim == Claim::Folds { folding::variants(bench.rules, position) } else { Vec::new() };
-        let variants: Vec<&Variant> =
-            bench.rules.variants.iter().filter(|variant| variant.rule == position).chain(&made).collect();
+        let variants: Vec<&Variant> = bench.rules.variants_of(position).chain(&made).collect();
         let cases = (cases / variants.len().max(1) as u64).max(cases.div_ceil(LEAST_SHARE));
         // Only the first variant that fails is reported, whichever thread gets there first.
         let first_failure = AtomicUsize::new(usize::MAX);

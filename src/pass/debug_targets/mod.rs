@@ -21,7 +21,7 @@ mod trace;
 
 use hashbrown::HashMap;
 use itertools::Itertools;
-use regex::Regex;
+use regex_lite::Regex;
 
 use super::{Context, OptionInfo, OptionKind, Options, Pass, PassInfo, symbols};
 use crate::dialect::{Dialects, Traits};
@@ -132,11 +132,7 @@ impl Target {
     }
 
     fn symbol(options: &Options, key: &str, text: &str) -> Result<Self> {
-        let pattern = Regex::new(text).map_err(|error| {
-            let message = error.to_string();
-            let reason = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            options.error(key, format!("bad regex: {reason}"))
-        })?;
+        let pattern = Regex::new(text).map_err(|error| options.error(key, format!("bad regex: {error}")))?;
         match options.count(OCCURRENCE) {
             Some(0) => Err(options.error(OCCURRENCE, "occurrences count from 1")),
             count => {
@@ -165,7 +161,10 @@ impl Target {
                 own.get(*ordinal).map(|&found| vec![found]).ok_or_else(|| error(Some(function), message))
             }
             Self::Symbol { pattern, occurrence } => {
-                let matches = all.iter().filter(|found| pattern.is_match(&found.symbol())).collect_vec();
+                let mut verdicts = HashMap::new();
+                let mut is_match =
+                    |symbol| *verdicts.entry(symbol).or_insert_with_key(|symbol: &String| pattern.is_match(symbol));
+                let matches = all.iter().filter(|found| is_match(found.symbol())).collect_vec();
                 match (matches.last(), occurrence) {
                     (None, _) => {
                         Err(error(all.first().map(|first| first.function), format!("no dispatch matches `{pattern}`")))

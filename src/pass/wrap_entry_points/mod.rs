@@ -66,7 +66,7 @@ impl Pass for WrapEntryPoints {
                 && Flavor::of_editable(op, module)?.is_some()
                 && let Some(name) = op.symbol()
             {
-                renames.insert(name, names.claim(Name::new(&format!("_{name}"))));
+                renames.insert(name, names.claim(Name::new(&format!("_{name}"))).name());
             }
         }
         context.record(format_args!("{}: {} functions wrapped", INFO.name, renames.len()));
@@ -92,7 +92,7 @@ impl Pass for WrapEntryPoints {
 
 /// IREE's torch input conversion gives such a function its ABI, and fails on one that has been wrapped already.
 fn awaits_torch_conversion(op: &Op) -> bool {
-    let is_torch = |ty: &Type| ty.to_string().starts_with("!torch.");
+    let is_torch = |ty: &Type| ty.dialect() == Some("torch");
     op.is("func.func") && {
         let (inputs, results) = op.function_signature();
         inputs.iter().chain(results).any(is_torch)

@@ -6,6 +6,7 @@ mod pattern;
 mod template;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -24,6 +25,9 @@ const MAX_DEPTH: usize = 200;
 /// How many variants the `or`s of one rule may make.
 const MAX_ALTERNATIVES: usize = 4096;
 
+/// Guards with fewer calls are quicker to evaluate than to look up.
+const FEWEST_REMEMBERED_CALLS: usize = 3;
+
 /// A `pattern` or a `define`: text that stands in for a name.
 #[derive(Clone, Debug)]
 pub(super) struct Fragment {
@@ -41,45 +45,55 @@ pub(super) struct Vocabulary {
     pub imports: Imports,
 }
 
-/// The text that each parameter stands for. Variables that are not parameters belong to the expansion `id`.
-#[derive(Default)]
-pub(super) struct Frame<'a> {
-    id: u32,
-    bindings: Vec<(&'a str, Form<'a>)>,
+/// The text that each parameter stands for.
+#[derive(Clone)]
+enum Frame<'a> {
+    /// In the rule itself. Each text may use the names before its own.
+    Row(&'a [(&'a str, &'a Sexp)]),
+    /// In one use of a fragment, with the number that tells its variables from those of others.
+    Expansion(u32, Rc<[(&'a str, Form<'a>)]>),
+}
+
+impl<'a> Frame<'a> {
+    fn id(&self) -> u32 {
+        if let Self::Expansion(id, _) = self { *id } else { 0 }
+    }
+
+    fn argument(&self, word: &str) -> Option<Form<'a>> {
+        let (sexp, frame) = match self {
+            Self::Row(row) => {
+                row.iter().position(|(name, _)| *name == word).map(|at| (row[at].1, Self::Row(&row[..at])))?
+            }
+            Self::Expansion(_, bindings) => {
+                bindings.iter().find(|(name, _)| *name == word).map(|(_, bound)| (bound.sexp, bound.frame.clone()))?
+            }
+        };
+        Some(Form { sexp, frame, is_argument: true })
+    }
 }
 
 /// Some text, and the meaning of the parameters in it.
 #[derive(Clone)]
 pub(super) struct Form<'a> {
     pub sexp: &'a Sexp,
-    frame: Rc<Frame<'a>>,
+    frame: Frame<'a>,
     /// It stands here in place of a parameter.
     is_argument: bool,
 }
 
 impl<'a> Form<'a> {
     /// `sexp` in the rule itself, where each of `names` stands for the text beside it.
-    pub fn new(sexp: &'a Sexp, names: &[(&'a str, &'a Sexp)]) -> Self {
-        let mut frame = Rc::new(Frame::default());
-        for &(name, sexp) in names {
-            let bindings = frame
-                .bindings
-                .iter()
-                .cloned()
-                .chain([(name, Form { sexp, frame: frame.clone(), is_argument: false })])
-                .collect();
-            frame = Rc::new(Frame { id: 0, bindings });
-        }
-        Self { sexp, frame, is_argument: false }
+    pub fn new(sexp: &'a Sexp, names: &'a [(&'a str, &'a Sexp)]) -> Self {
+        Self { sexp, frame: Frame::Row(names), is_argument: false }
     }
 
     /// Another piece of the same text.
     pub fn beside(&self, sexp: &'a Sexp) -> Self {
         let mut form = Self { sexp, frame: self.frame.clone(), is_argument: false };
         while let Some(word) = form.sexp.word().filter(|word| word.starts_with('?'))
-            && let Some((_, bound)) = form.frame.bindings.iter().find(|(name, _)| *name == word)
+            && let Some(bound) = form.frame.argument(word)
         {
-            form = Self { is_argument: true, ..bound.clone() };
+            form = bound;
         }
         form
     }
@@ -95,7 +109,7 @@ impl<'a> Form<'a> {
     }
 
     fn variable(&self) -> Option<Variable<'a>> {
-        self.word().filter(|word| word.starts_with('?')).map(|word| (word.trim_end_matches("..."), self.frame.id))
+        self.word().filter(|word| word.starts_with('?')).map(|word| (word.trim_end_matches("..."), self.frame.id()))
     }
 
     fn is_splice(&self) -> bool {
@@ -174,7 +188,7 @@ pub(super) fn variants<'a>(
     rule: usize,
     sides: &Sides<'a>,
     action: impl Fn(&mut Compiler<'a>, &[Slot]) -> Result<Action>,
-) -> Result<Vec<Variant>> {
+) -> Result<Vec<Arc<Variant>>> {
     let (mut all, mut choices) = (Vec::new(), Vec::new());
     loop {
         let mut compiler = Compiler { choices, ..Compiler::new(vocabulary, sides.undescribed) };
@@ -184,7 +198,7 @@ pub(super) fn variants<'a>(
         let action = action(&mut compiler, &roots)?;
         compiler.settle_guards()?;
         choices = std::mem::take(&mut compiler.choices);
-        all.push(compiler.finish(rule, roots, action)?);
+        all.push(compiler.finish(rule, roots, action)?.into());
         while choices.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
         match choices.last_mut() {
             None => return Ok(all),
@@ -236,7 +250,7 @@ impl<'a> Compiler<'a> {
 
     /// The slot of the term that `form` was compiled to, if it was passed to a fragment as one.
     fn argument_slot(&self, form: &Form) -> Option<Slot> {
-        let is_same = |other: &Form| std::ptr::eq(other.sexp, form.sexp) && other.frame.id == form.frame.id;
+        let is_same = |other: &Form| std::ptr::eq(other.sexp, form.sexp) && other.frame.id() == form.frame.id();
         self.arguments.iter().rev().find(|(other, _)| is_same(other)).map(|(_, slot)| *slot)
     }
 
@@ -284,11 +298,8 @@ impl<'a> Compiler<'a> {
             .iter()
             .zip(arguments)
             .map(|(name, argument)| (name.place.text(), form.beside(argument)));
-        let inside = Form {
-            sexp: &fragment.body,
-            frame: Rc::new(Frame { id: self.frames, bindings: bindings.collect() }),
-            is_argument: false,
-        };
+        let inside =
+            Form { sexp: &fragment.body, frame: Frame::Expansion(self.frames, bindings.collect()), is_argument: false };
         self.pending.extend(fragment.guard.as_ref().map(|guard| (None, inside.beside(guard))));
         Ok(Some(inside.beside(&fragment.body)))
     }
@@ -299,7 +310,7 @@ impl<'a> Compiler<'a> {
         if def.is_some() || self.undescribed.iter().any(|op| op.atom() == Some(name)) {
             return Ok(def);
         }
-        let ops = self.vocabulary.dialects.ops().map(|def| def.name.as_str());
+        let ops = self.vocabulary.dialects.numbered().map(|(name, _)| name.as_str());
         let mut hint = did_you_mean(name, ops.chain(self.vocabulary.fragments.keys().map(String::as_str)));
         if hint.is_empty() && name.contains('.') {
             hint = format!("; describe it in a dialect file, or add `:undescribed ({name})` to the rule");
@@ -311,7 +322,7 @@ impl<'a> Compiler<'a> {
         while !self.pending.is_empty() {
             for (subject, form) in std::mem::take(&mut self.pending) {
                 let expr = self.expr(&form)?;
-                self.guard(subject.map_or(expr.clone(), |subject| expr::call("=", [subject, expr])), &form);
+                self.guard(if let Some(subject) = subject { expr::call("=", [subject, expr]) } else { expr }, &form);
             }
         }
         Ok(())
@@ -324,7 +335,10 @@ impl<'a> Compiler<'a> {
     fn finish(mut self, rule: usize, roots: Vec<Slot>, action: Action) -> Result<Variant> {
         let dropped = self.mark_kept(matches!(action, Action::Replace(_)))?;
         let matched = self.steps.iter().filter(|step| matches!(step, Step::Op(_))).count();
+        let mut inputs = Vec::new();
+        let calls: Option<usize> = self.guards.iter().map(|guard| guard.expr.find_inputs(&mut inputs)).sum();
         Ok(Variant {
+            guard_inputs: (calls >= Some(FEWEST_REMEMBERED_CALLS)).then_some(inputs),
             rule,
             roots,
             steps: self.steps,

@@ -29,7 +29,7 @@ pub(crate) enum Function {
     Custom(Custom),
 }
 
-const TABLES: [&[Entry]; 5] = [numbers::TABLE, lists::TABLE, maps::TABLE, types::TABLE, program::TABLE];
+static TABLES: [&[Entry]; 5] = [numbers::TABLE, lists::TABLE, maps::TABLE, types::TABLE, program::TABLE];
 
 impl Function {
     pub(super) fn builtin(name: &str) -> Option<Self> {
@@ -53,7 +53,16 @@ impl Function {
 
     /// Whether it can tell apart two values of one type.
     pub fn looks_at_values(&self) -> bool {
-        self.name().is_none_or(|name| program::TABLE.iter().any(|entry| entry.0 == name))
+        self.name().is_none() || self.is_in(program::TABLE)
+    }
+
+    /// Whether it sees no more of a value than its type and its sizes.
+    pub(super) fn is_about_types(&self) -> bool {
+        self.is_in(types::TABLE)
+    }
+
+    fn is_in(&self, table: &[Entry]) -> bool {
+        matches!(self, Self::Builtin(entry) if table.as_ptr_range().contains(&std::ptr::from_ref(entry)))
     }
 
     pub(super) fn call(&self, scope: &Scope, arguments: &[Datum]) -> Option<Datum> {

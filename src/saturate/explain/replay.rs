@@ -36,7 +36,7 @@ fn follows(rewrite: &Rewrite, trace: &Trace, store: &mut Store) -> bool {
         return store.facts(from).constant.is_some() && store.facts(from).constant == store.facts(to).constant;
     }
     assert!(!rewrite.is_backwards || rules.rules[rewrite.rule].claim == Claim::Equal, "a refinement is used backwards");
-    rules.variants.iter().filter(|variant| variant.rule == rewrite.rule).any(|variant| {
+    rules.variants_of(rewrite.rule).any(|variant| {
         matcher.run(store, &View::of_terms(&trace.nodes), variant, from, node, None);
         let site = Site { root: node.label, moment: None, wants_cost: false };
         matcher

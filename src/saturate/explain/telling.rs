@@ -102,8 +102,7 @@ impl Teller<'_, '_> {
 
     pub fn step(&self, rewrite: &Rewrite) -> Step {
         let rules = self.store.context.index.rules;
-        let depth =
-            rules.variants.iter().filter(|variant| variant.rule == rewrite.rule).map(|variant| variant.depth).max();
+        let depth = rules.variants_of(rewrite.rule).map(|variant| variant.depth).max();
         let shared = self.nearby(rewrite.from).intersection(&self.nearby(rewrite.to)).copied().collect();
         let side = |term, is_matched: bool| {
             let mut written = Vec::new();

@@ -38,7 +38,7 @@ impl Terms<'_> {
             .collect();
         let mut best: Option<Attempt> = None;
         for (term, span) in places {
-            for variant in rules.variants.iter().filter(|variant| variant.rule == rule) {
+            for variant in rules.variants_of(rule) {
                 let Some((progress, obstacle, reason, culprit)) = self.attempt(variant, term, &users, trace) else {
                     continue;
                 };
@@ -68,7 +68,7 @@ impl Terms<'_> {
 
     /// What stops `variant` at `term`. `None` if that is not even the right op.
     fn attempt(&mut self, variant: &Variant, term: Id, users: &[Vec<Id>], trace: &Trace) -> Option<Stop> {
-        let mut part = Variant { steps: Vec::new(), guards: Vec::new(), ..variant.clone() };
+        let mut part = Variant { steps: Vec::new(), guards: Vec::new(), guard_inputs: None, ..variant.clone() };
         let mut slots = vec![Bound::Term(term)];
         for (progress, step) in variant.steps.iter().enumerate() {
             part.steps.push(step.clone());

@@ -86,7 +86,7 @@ pub(super) fn is_worthwhile(terms: &mut Terms, live: &[bool]) -> bool {
     nodes.iter().enumerate().filter(|(id, _)| live[*id]).any(|(id, node)| {
         let (id, entries) = (Id::from(id), store.info(node.label).map_or(&[][..], |info| &info.equalities));
         let matches = |entry: &Entry| {
-            matcher.run(store, &View::of_terms(nodes), entry.variant, id, node, None);
+            matcher.run(store, &View::of_terms(nodes), &entry.variant, id, node, None);
             entry.variant.roots.len() > 1 || matcher.has_matches()
         };
         undecided.contains(&id) || store.candidates(entries, node).any(matches)
@@ -232,7 +232,7 @@ impl Search<'_, '_> {
 
     /// Goes back to the nodes that have something new below them, until there are none or the budget ends.
     fn saturate(&mut self) {
-        let mut wants_joins = self.graph.analysis.store.context.index.has_joins;
+        let mut wants_joins = self.graph.analysis.store.context.index.rules.has_joins;
         loop {
             self.add_constants();
             while std::mem::take(&mut self.graph.analysis.needs_repair) {
@@ -282,7 +282,7 @@ impl Search<'_, '_> {
             .into_iter()
             .map(|class| (class, analyser.members[usize::from(analyser.leader(class))].grew))
             .collect();
-        for distance in 1..=analyser.store.context.index.depth.clamp(1, u8::MAX.into()) as u8 {
+        for distance in 1..=analyser.store.depth.clamp(1, u8::MAX.into()) as u8 {
             level.iter_mut().for_each(|(class, _)| *class = self.graph.analysis.leader(*class));
             level.sort_by_key(|&(class, time)| (class, std::cmp::Reverse(time)));
             level.dedup_by_key(|(class, _)| *class);
@@ -314,7 +314,7 @@ impl Search<'_, '_> {
         node.children.iter_mut().for_each(|child| *child = analyser.leader(*child));
         let (now, matched) = (analyser.now, self.progress[usize::from(id)].matched);
         let since = matched.filter(|&matched| member.seen_anew <= matched);
-        let is_settled = changed.is_some_and(|changed| usize::from(changed) > analyser.store.context.index.depth);
+        let is_settled = changed.is_some_and(|changed| usize::from(changed) > info.depth);
         let mut is_finished = true;
         for entry in analyser.store.candidates(if is_settled { &info.equalities } else { &info.rewrites }, &node) {
             let (since, distance) = match changed {
@@ -353,7 +353,7 @@ impl Search<'_, '_> {
             .filter(|(id, _)| store.context.index.has_legalizations && !view.members[*id].is_duplicate)
         {
             for entry in store.info(node.label).map_or(&[][..], |info| &info.legalizations) {
-                matcher.run(store, &view, entry.variant, view.leader(id.into()), node, None);
+                matcher.run(store, &view, &entry.variant, view.leader(id.into()), node, None);
                 illegal.extend(matcher.has_matches().then_some(positions[id] as usize));
             }
         }

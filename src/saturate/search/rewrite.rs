@@ -48,7 +48,7 @@ impl Search<'_, '_> {
         since: Option<Time>,
         added: &mut VecDeque<Id>,
     ) -> bool {
-        let (class, variant, origin) = (self.leader(id), entry.variant, self.progress[usize::from(id)].origin);
+        let (class, variant, origin) = (self.leader(id), &entry.variant, self.progress[usize::from(id)].origin);
         let (rule, max_steps) = (variant.rule, self.budget.for_matching(origin, variant.rule));
         let (mut matcher, mut plan) = self.spare.pop().unwrap_or_default();
         matcher.recorded_root = self.trace.is_some().then_some(id);
@@ -101,7 +101,7 @@ impl Search<'_, '_> {
         if entry.variant.roots.len() > 1 && entry.variant.roots.iter().any(is_taken) {
             return;
         }
-        let (variant, store) = (entry.variant, &mut *self.graph.analysis.store);
+        let (variant, store) = (&entry.variant, &mut *self.graph.analysis.store);
         if !plan.build(store, variant, found, Site { root, moment: None, wants_cost: false }) {
             return;
         }

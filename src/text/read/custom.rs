@@ -225,6 +225,7 @@ impl<'a> Reader<'a> {
             .ok_or_else(|| self.cursor.expected("attributes of the kinds that the description gives"))?
         {
             self.layout.angled_props.insert(def.name, angled);
+            self.is_unrepeatable = true;
         }
         Ok(())
     }

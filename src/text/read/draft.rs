@@ -1,6 +1,7 @@
 //! The parts of an op as they are read, and putting them together.
 
 use super::Reader;
+use super::repeats::Line;
 use super::scope::Argument;
 use crate::dialect::{Arity, Dialects, OpDef, Target, TypeExpr, TypeVars};
 use crate::ir::layout::{Hole, Slot};
@@ -26,6 +27,7 @@ pub(super) struct Use<'a> {
 /// Each number beside a part is the position of its group in the op's description.
 #[derive(Default)]
 pub(super) struct Draft<'a> {
+    pub line: Line,
     pub uses: Vec<Use<'a>>,
     pub operand_types: Vec<(usize, Type)>,
     pub results: Vec<(usize, Type)>,

@@ -8,9 +8,11 @@ mod hooks;
 mod loops;
 mod opaque;
 mod parallel;
+mod repeats;
 mod scope;
 mod stablehlo;
 mod verify;
+mod visible;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,6 +21,7 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use self::draft::Draft;
+use self::repeats::Repeats;
 use self::scope::{Argument, Scope};
 use crate::dialect::{Dialects, OpDef, Traits};
 use crate::ir::layout::{Layout, Origin};
@@ -54,7 +57,11 @@ struct Reader<'a> {
     context: Context,
     scope: Scope<'a>,
     spare_scopes: Vec<Scope<'a>>,
-    spare_drafts: Vec<Draft<'a>>,
+    #[expect(clippy::vec_box, reason = "one is taken and put back for each op, and a draft is large")]
+    spare_drafts: Vec<Box<Draft<'a>>>,
+    repeats: Repeats,
+    /// Reading the current op has looked at the next, or has learnt something about the whole text.
+    is_unrepeatable: bool,
     /// Lists that have grown already, in which the ops of entry blocks are gathered.
     spare_ops: Vec<Vec<Op>>,
     /// The op that each word names under each default dialect.
@@ -101,6 +108,8 @@ pub(super) fn more_ops(
 impl<'a> Reader<'a> {
     fn new(cursor: Cursor<'a>, dialects: &'a Dialects, layout: Layout) -> Self {
         Self {
+            repeats: Repeats::new(cursor.rest().len()),
+            is_unrepeatable: false,
             cursor,
             dialects,
             layout,
@@ -129,7 +138,7 @@ impl<'a> Reader<'a> {
         while !self.cursor.at_end() {
             let lead = self.cursor.last_end;
             match self.cursor.peek() {
-                b'#' | b'!' => self.cursor.alias_definition()?,
+                b'#' | b'!' => self.cursor.alias_definition().map(|()| self.repeats.forget())?,
                 b'{' if self.cursor.sees("{-#") => self.cursor.metadata(&mut self.layout.resources)?,
                 _ if self.may_share && ops.is_empty() && !self.sees_module() && self.ops_in_parallel(&mut ops)? => {
                     continue;
@@ -184,10 +193,11 @@ impl<'a> Reader<'a> {
         let result_count = names.iter().map(|name| name.pack.unwrap_or(1) as usize).sum();
         let name_at = self.cursor.at;
         let mut draft = self.spare_drafts.pop().unwrap_or_default();
-        let (mut name, form) = self.op_body(&mut draft, result_count)?;
-        if self.dialects.has_carriers() && matches!(form, Form::Custom | Form::Generic) {
-            name = draft.unwrap_carrier(name, self.dialects).unwrap_or(name);
-        }
+        let has_line = self.scan_line(&mut draft.line).is_some();
+        let (name, form) = match has_line.then(|| self.repeat_op(&mut draft)).flatten() {
+            Some(repeated) => repeated,
+            None => self.new_op(&mut draft, result_count, has_line)?,
+        };
         let loc = self.cursor.last_end as u32;
         self.cursor.location()?;
         if !names.is_empty() && draft.results.len() != result_count {
@@ -202,6 +212,18 @@ impl<'a> Reader<'a> {
         draft.clear();
         self.spare_drafts.push(draft);
         Ok(op)
+    }
+
+    fn new_op(&mut self, draft: &mut Draft<'a>, result_count: usize, has_line: bool) -> Parsed<(Name, Form)> {
+        self.is_unrepeatable = false;
+        let (mut name, form) = self.op_body(draft, result_count)?;
+        if self.dialects.has_carriers() && matches!(form, Form::Custom | Form::Generic) {
+            name = draft.unwrap_carrier(name, self.dialects).unwrap_or(name);
+        }
+        if has_line {
+            self.remember_op(draft, name, form);
+        }
+        Ok((name, form))
     }
 
     /// Reads from an op's name to its end, in the best form that fits.

@@ -160,6 +160,7 @@ impl<'a> Reader<'a> {
     /// Whether `%a, %b:2 = op` starts here.
     pub(super) fn sees_results(&mut self) -> bool {
         let mark = self.cursor.mark();
+        self.is_unrepeatable = true;
         let (first, named) = (self.cursor.on_new_line(), self.names_then_equals());
         let word = self.cursor.peek_word();
         let seen = named

@@ -32,8 +32,8 @@ impl<'a> Reader<'a> {
         let shares: Vec<_> = starts.iter().zip(ends).map(|(&start, end)| (self.worker(start), start, end)).collect();
         let read = |(mut worker, start, end): (Reader<'a>, usize, usize)| (start, worker.ops_up_to(end), worker);
         let (done, mut adopted) = (shares.into_par_iter().map(read).collect::<Vec<_>>(), Vec::new());
-        self.layout.holes.reserve(done.iter().map(|(.., worker)| worker.layout.holes.len()).sum());
-        self.layout.names.reserve(done.iter().map(|(.., worker)| worker.layout.names.len()).sum());
+        let (mut first_id, mut first_hole) = (self.layout.names.len(), self.layout.holes.len());
+        let mut layouts = Vec::new();
         for (start, share, worker) in done {
             if self.cursor.at != start || !worker.scope.is_empty() {
                 break;
@@ -42,13 +42,23 @@ impl<'a> Reader<'a> {
             if let Some(origin) = share.first_mut().and_then(|first| first.origin.as_mut()) {
                 origin.lead = self.cursor.last_end as u32;
             }
-            adopted.push((share, self.layout.names.len() as u32, self.layout.holes.len() as u32));
+            adopted.push((share, first_id as u32, first_hole as u32));
+            first_id += worker.layout.names.len();
+            first_hole += worker.layout.holes.len();
             self.cursor.join(worker.cursor);
-            self.layout.append(worker.layout);
+            layouts.push(worker.layout);
         }
-        adopted.par_iter_mut().for_each(|(share, first_id, first_hole)| {
-            share.iter_mut().for_each(|op| renumber(op, *first_id, *first_hole));
-        });
+        let layout = &mut self.layout;
+        layout.holes.reserve(first_hole - layout.holes.len());
+        layout.names.reserve(first_id - layout.names.len());
+        rayon::join(
+            || layouts.into_iter().for_each(|other| layout.append(other)),
+            || {
+                adopted.par_iter_mut().for_each(|(share, first_id, first_hole)| {
+                    share.iter_mut().for_each(|op| renumber(op, *first_id, *first_hole));
+                })
+            },
+        );
         ops.extend(adopted.into_iter().flat_map(|(share, ..)| share));
         Ok(true)
     }

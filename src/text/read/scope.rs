@@ -4,14 +4,12 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::draft::Use;
+use super::visible::{Key, Visible};
 use super::{Reader, ResultName};
 use crate::ir::layout::ValueName;
 use crate::ir::{Type, Value};
 use crate::source::Span;
 use crate::syntax::{Fault, Parsed};
-
-/// A name, and a position in its pack.
-type Key<'a> = (&'a str, u32);
 
 /// A block argument as it is written.
 #[derive(Clone, Copy)]
@@ -33,7 +31,7 @@ struct Definition {
 /// The names inside one function or module.
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    visible: HashMap<Key<'a>, Definition>,
+    visible: Visible<'a, Definition>,
     /// What to restore as nested regions end.
     undo: Vec<(Key<'a>, Option<Definition>)>,
     nesting: usize,
@@ -60,7 +58,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn is_visible(&self, name: &'a str) -> bool {
-        self.visible.contains_key(&(name, 0))
+        self.visible.contains((name, 0))
     }
 
     /// Notes names that were not taken for uses, so that a later definition of one stays as it is.
@@ -70,7 +68,7 @@ impl<'a> Scope<'a> {
 
     #[inline]
     fn bind(&mut self, key: Key<'a>, definition: Definition) -> Option<Definition> {
-        let hidden = self.visible.insert(key, definition);
+        let hidden = self.visible.replace(key, Some(definition));
         if self.nesting > 0 {
             self.undo.push((key, hidden));
         }
@@ -81,18 +79,14 @@ impl<'a> Scope<'a> {
 impl<'a> Reader<'a> {
     /// Runs `read` where no outer name is visible.
     pub(super) fn in_new_scope<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        /// Clearing a table takes time in proportion to its size, so a large one is not used again.
-        const LARGEST_REUSED: usize = 4096;
         let outer = std::mem::replace(&mut self.scope, self.spare_scopes.pop().unwrap_or_default());
         let value = read(self);
         let mut inner = std::mem::replace(&mut self.scope, outer);
         let value = value?;
         inner.check_resolved()?;
-        if inner.visible.capacity() <= LARGEST_REUSED {
-            inner.visible.clear();
-            inner.guessed.clear();
-            self.spare_scopes.push(inner);
-        }
+        inner.visible.clear();
+        inner.guessed = HashSet::new();
+        self.spare_scopes.push(inner);
         Ok(value)
     }
 
@@ -103,10 +97,7 @@ impl<'a> Reader<'a> {
         let value = read(self);
         self.scope.nesting -= 1;
         for (key, hidden) in self.scope.undo.drain(mark..).rev() {
-            match hidden {
-                Some(definition) => self.scope.visible.insert(key, definition),
-                None => self.scope.visible.remove(&key),
-            };
+            self.scope.visible.replace(key, hidden);
         }
         value
     }
@@ -123,7 +114,9 @@ impl<'a> Reader<'a> {
             true => self.new_value(written, ty),
             false => self.define_awaited(key, written, ty)?,
         };
-        if let Ok(number) = name[1..].parse::<u64>() {
+        if name.as_bytes()[1].is_ascii_digit()
+            && let Ok(number) = name[1..].parse::<u64>()
+        {
             self.layout.next_number = self.layout.next_number.max(number.saturating_add(1));
         }
         let is_later_block = self.context.block_start > self.context.region_start;
@@ -200,7 +193,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn resolve(&mut self, mention: &Use<'a>) -> Parsed<Value> {
         let (key, stated) = ((mention.name, mention.position), mention.ty.unwrap_or_else(Type::unknown));
-        let value = match self.scope.visible.get_mut(&key) {
+        let value = match self.scope.visible.get_mut(key) {
             Some(definition) => {
                 if definition.suspect {
                     self.layout.pinned.insert(definition.value);

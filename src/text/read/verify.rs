@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::dialect::{Dialects, Traits};
 use crate::ir::{Attr, DominatorTree, Form, Name, Op, Region, Type, Value};
@@ -65,14 +66,19 @@ fn dominance(region: &Region) -> Parsed<()> {
 /// Checks that no symbol in `table` is defined twice, that calls, loads and stores name one that is there and fits
 /// them, and that functions keep to their signatures.
 pub(super) fn symbols(table: &Op, dialects: &Dialects) -> Parsed<()> {
-    check_table(table, dialects, &mut Vec::new())
+    check_table(table, dialects, None)
 }
 
 /// The symbols of a table, each with its op if that is described and sure to be the one that the name means.
 type Symbols<'a> = HashMap<Name, Option<&'a Op>>;
 
-/// `scopes` are the symbols of the tables around `op`, and of the undescribed ops that may be tables.
-fn check_table<'a>(op: &'a Op, dialects: &Dialects, scopes: &mut Vec<Symbols<'a>>) -> Parsed<()> {
+/// The symbols of the tables around an op, and of the undescribed ops that may be tables, from the innermost.
+struct Scopes<'a>(Symbols<'a>, Option<&'a Scopes<'a>>);
+
+fn check_table(op: &Op, dialects: &Dialects, outer: Option<&Scopes>) -> Parsed<()> {
+    /// With fewer ops in a table than this, starting threads costs more than it saves.
+    const PARALLEL_FROM_OPS: usize = 256;
+    let mut own = None;
     check_terminators(op, dialects)?;
     let traits = dialects.traits(op);
     let is_table = traits.contains(Traits::SYMBOL_TABLE);
@@ -88,27 +94,26 @@ fn check_table<'a>(op: &'a Op, dialects: &Dialects, scopes: &mut Vec<Symbols<'a>
                 return fault(child, format!("the symbol `@{name}` is defined twice"));
             }
         }
-        scopes.push(all);
+        own = Some(Scopes(all, outer));
     } else if traits.contains(Traits::FUNCTION) {
         check_function(op)?;
     }
-    for child in op.children() {
+    let scopes = own.as_ref().or(outer);
+    let check_child = |child: &Op| {
         let target = |key| child.props().find(key).and_then(Attr::as_symbol).filter(|_| child.is_described());
         if let Some(&[name]) = TARGETS.iter().find_map(|&key| target(key)) {
-            match scopes.iter().rev().find_map(|scope| scope.get(&name)) {
+            match std::iter::successors(scopes, |scope| scope.1).find_map(|scope| scope.0.get(&name)) {
                 None => return fault(child, format!("the symbol `@{name}` is not defined")),
                 Some(Some(target)) => check_reference(child, name, target, dialects)?,
                 Some(None) => {}
             }
         }
-        if !child.regions().is_empty() {
-            check_table(child, dialects, scopes)?;
-        }
-    }
-    if may_be_table {
-        scopes.pop();
-    }
-    Ok(())
+        if child.regions().is_empty() { Ok(()) } else { check_table(child, dialects, scopes) }
+    };
+    op.blocks().try_for_each(|block| match is_table && block.ops.len() >= PARALLEL_FROM_OPS {
+        true => block.ops.par_iter().find_map_first(|child| check_child(child).err()).map_or(Ok(()), Err),
+        false => block.ops.iter().try_for_each(check_child),
+    })
 }
 
 /// Checks that each block of `op` ends in a terminator, if it needs one. An undescribed op may be one.

@@ -44,18 +44,8 @@ impl<'a> Writer<'a> {
 
     /// Writes `module` to `sink`, which needs no buffer of its own.
     pub fn write(&self, module: &Module, sink: &mut dyn Write) -> io::Result<()> {
-        let layout = &module.layout;
-        let mut printer = Printer {
-            out: Output::new(module.source.text(), layout, self.keep_comments, sink),
-            dialects: self.dialects,
-            module,
-            layout,
-            names: Names::new(layout.next_number),
-            indent: Indent::default(),
-            after_new_op: false,
-            in_func: false,
-            formats: HashMap::new(),
-        };
+        let out = Output::new(module.source.text(), &module.layout, self.keep_comments, sink);
+        let mut printer = Printer::new(module, self.dialects, out, Names::new(module.layout.next_number));
         printer.top_level();
         printer.out.finish()
     }
@@ -89,7 +79,34 @@ struct Printer<'a> {
     formats: HashMap<Name, Rc<Format<'a>>>,
 }
 
+/// Where a [`Printer`] stands, for another to go on from.
+#[derive(Clone, Copy)]
+struct Stance<'a> {
+    module: &'a Module,
+    dialects: &'a Dialects,
+    indent: Indent<'a>,
+    in_func: bool,
+}
+
+impl<'a> Stance<'a> {
+    /// A printer of a part, into `text`.
+    fn printer(self, names: Names, text: &'a mut Vec<u8>) -> Printer<'a> {
+        let Self { module, dialects, indent, in_func } = self;
+        let out = Output::new(module.source.text(), &module.layout, false, text).continuing();
+        Printer { indent, in_func, ..Printer::new(module, dialects, out, names) }
+    }
+}
+
 impl<'a> Printer<'a> {
+    fn new(module: &'a Module, dialects: &'a Dialects, out: Output<'a>, names: Names) -> Self {
+        let (layout, indent, formats) = (&module.layout, Indent::default(), HashMap::new());
+        Self { out, dialects, module, layout, names, indent, after_new_op: false, in_func: false, formats }
+    }
+
+    fn stance(&self) -> Stance<'a> {
+        Stance { module: self.module, dialects: self.dialects, indent: self.indent, in_func: self.in_func }
+    }
+
     fn top_level(&mut self) {
         // The directives after the last op, which are locations and resources, need no care.
         let (mut leading, mut end) = (&self.layout.directives[..], self.layout.tail);

@@ -59,7 +59,8 @@ impl Printer<'_> {
     fn base_name(&mut self, value: Value) -> Option<u32> {
         if value.is_fresh() {
             let number = self.names.number(value);
-            write!(self.out, "%{number}");
+            self.out.text("%");
+            self.out.text(itoa::Buffer::new().format(number));
             return None;
         }
         let name = self.layout.names[value.id as usize];
@@ -78,7 +79,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn types_of(&mut self, open: &str, values: &[Value], close: &str) {
-        self.list(open, values, close, |printer, value| write!(printer.out, "{}", value.ty));
+        self.list(open, values, close, |printer, value| printer.out.text(value.ty.text()));
     }
 
     /// `%a, %b:2 = `.

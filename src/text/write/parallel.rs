@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::Printer;
 use super::names::Names;
-use super::output::Output;
 use crate::ir::Op;
 
 /// How many of a module's ops make one task. It is fixed, so the text does not depend on the number of threads.
@@ -25,22 +24,12 @@ impl<'a> Printer<'a> {
             return ops.iter().for_each(|op| self.op(op));
         };
         self.op(first);
-        let Printer { dialects, module, layout, indent, in_func, .. } = *self;
-        let first_number = self.names.next_number();
+        let (stance, first_number) = (self.stance(), self.names.next_number());
         // `window` is a share with the op before it.
         let print = |window: &[Op]| {
             let mut text = Vec::new();
-            let mut printer = Printer {
-                out: Output::new(module.source.text(), layout, false, &mut text).continuing(),
-                names: Names::new(first_number),
-                after_new_op: is_new(&window[0]),
-                formats: Default::default(),
-                dialects,
-                module,
-                layout,
-                indent,
-                in_func,
-            };
+            let mut printer = stance.printer(Names::new(first_number), &mut text);
+            printer.after_new_op = is_new(&window[0]);
             window[1..].iter().for_each(|op| printer.op(op));
             { printer }.out.flush().expect("a vector takes every write");
             text
