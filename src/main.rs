@@ -51,7 +51,14 @@ unsafe impl GlobalAlloc for BySize {
 #[global_allocator]
 static ALLOCATOR: BySize = BySize;
 
-fn main() -> std::process::ExitCode {
-    // SAFETY: the process has no other thread yet.
-    unsafe { eqopt::cli::main() }
+fn main() {
+    // SAFETY: the process has no other thread yet, and `cli::main` flushes all that it writes.
+    unsafe {
+        // Left to itself, glibc raises this threshold as it goes, and then holds on to freed blocks.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_FROM as libc::c_int);
+        let status = eqopt::cli::main();
+        // An ordinary exit has mimalloc go through all its pages first.
+        libc::_exit((0..=u8::MAX).find(|&code| status == code.into()).unwrap_or(1).into())
+    }
 }

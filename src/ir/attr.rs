@@ -1,7 +1,7 @@
 //! Attributes, and the way MLIR prints them.
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use itertools::Itertools;
 use num_bigint::BigInt;
@@ -11,7 +11,13 @@ use super::{AffineMap, Dict, FloatKind, Name, Payload, Quoted, Spelling, SymbolN
 
 /// An interned attribute. It displays as MLIR prints it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Attr(Interned<AttrKind>);
+pub struct Attr(Interned<AttrData>);
+
+struct AttrData {
+    kind: AttrKind,
+    /// See [`Attr::first_dict`].
+    first_dict: OnceLock<Dict>,
+}
 
 /// What an [`Attr`] is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -49,14 +55,25 @@ pub enum AttrKind {
 impl Attr {
     /// Interns an attribute. Integers and elements have constructors that keep them canonical.
     pub fn new(kind: AttrKind) -> Self {
-        static CACHE: Cache<AttrKind> = Cache::new();
-        static POOL: Pool<AttrKind> = Pool::new(&CACHE);
-        Self(POOL.intern(kind, PartialEq::eq, |kind| kind))
+        static CACHE: Cache<AttrData> = Cache::new();
+        static POOL: Pool<AttrData> = Pool::new(&CACHE);
+        let data = |kind| AttrData { kind, first_dict: OnceLock::new() };
+        match &kind {
+            AttrKind::Symbol(path) if let [name] = path[..] => {
+                *name.reference().get_or_init(|| Self(Interned::unique(data(kind))))
+            }
+            _ => Self(POOL.intern(kind, |kind, known| *kind == known.kind, data)),
+        }
+    }
+
+    /// A place for one of the dictionaries that hold this attribute.
+    pub(super) fn first_dict(self) -> &'static OnceLock<Dict> {
+        &self.0.get().first_dict
     }
 
     /// What the attribute is.
     pub fn kind(self) -> &'static AttrKind {
-        self.0.get()
+        &self.0.get().kind
     }
 
     /// The unit attribute.

@@ -29,7 +29,15 @@ impl Dict {
     fn from_sorted(entries: &[(Name, Attr)]) -> Self {
         static CACHE: Cache<Vec<(Name, Attr)>> = Cache::new();
         static POOL: Pool<Vec<(Name, Attr)>> = Pool::new(&CACHE);
-        Self((!entries.is_empty()).then(|| POOL.intern(entries, |entries, known| entries == known, <[_]>::to_vec)))
+        // Most dictionaries are the only one around some new value, and hanging them on it spares the shared table.
+        // Any choice of value that follows from the entries is right; the last in memory tends to be the newest.
+        let values = entries.iter().map(|(_, value)| *value);
+        let Some(newest) = values.max_by_key(|value| std::ptr::from_ref(value.kind())) else { return Self(None) };
+        let first = *newest.first_dict().get_or_init(|| Self(Some(Interned::unique(entries.to_vec()))));
+        if first.entries() == entries {
+            return first;
+        }
+        Self(Some(POOL.intern(entries, |entries, known| entries == known, <[_]>::to_vec)))
     }
 
     /// The entries, in order.

@@ -70,6 +70,11 @@ impl<T: Sync> Pool<T> {
 }
 
 impl<T> Interned<T> {
+    /// A value for no pool. The caller must see to it that no equal one is ever made.
+    pub fn unique(value: T) -> Self {
+        Self(Box::leak(Box::new(value)))
+    }
+
     #[inline]
     pub fn get(self) -> &'static T {
         self.0
@@ -97,17 +102,5 @@ impl<T> Hash for Interned<T> {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::ptr::hash(self.0, state);
-    }
-}
-
-impl<T: Ord> Ord for Interned<T> {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        if self == other { std::cmp::Ordering::Equal } else { self.0.cmp(other.0) }
-    }
-}
-
-impl<T: Ord> PartialOrd for Interned<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
     }
 }

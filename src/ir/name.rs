@@ -1,30 +1,56 @@
 //! Interned words, and how MLIR quotes them.
 
+use std::cmp::Ordering;
 use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::sync::OnceLock;
 
+use super::Attr;
 use super::intern::{Cache, Interned, Pool};
 
 /// An interned string: the name of an op, an attribute, a symbol or a block.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Name(Interned<String>);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Name(Interned<NameData>);
+
+struct NameData {
+    text: Box<str>,
+    reference: OnceLock<Attr>,
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self == other { Ordering::Equal } else { self.as_str().cmp(other.as_str()) }
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl Name {
     /// Interns `text`.
     pub fn new(text: &str) -> Self {
-        static CACHE: Cache<String> = Cache::new();
-        static POOL: Pool<String> = Pool::new(&CACHE);
-        Self(POOL.intern(text, |text, known| text == known, str::to_owned))
+        static CACHE: Cache<NameData> = Cache::new();
+        static POOL: Pool<NameData> = Pool::new(&CACHE);
+        let data = |text: &str| NameData { text: text.into(), reference: OnceLock::new() };
+        Self(POOL.intern(text, |text, known| **text == *known.text, data))
+    }
+
+    /// The place of the attribute `@name`, which is found from here rather than through a table.
+    pub(super) fn reference(self) -> &'static OnceLock<Attr> {
+        &self.0.get().reference
     }
 
     /// The text.
     pub fn as_str(self) -> &'static str {
-        self.0.get()
+        &self.0.get().text
     }
 
     pub(super) fn address(self) -> u64 {
-        std::ptr::from_ref::<String>(self.0.get()) as u64
+        std::ptr::from_ref(self.0.get()) as u64
     }
 }
 

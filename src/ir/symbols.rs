@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use hashbrown::HashSet;
+use rayon::prelude::*;
 
 use super::{Attr, AttrKind, Dict, Name, Op, Spelling, SymbolName, is_word_byte};
 
@@ -31,9 +32,19 @@ pub(crate) struct SymbolNames {
 
 impl SymbolNames {
     pub fn new(ops: &[Op]) -> Self {
-        let mut taken = HashSet::with_capacity(ops.len());
-        taken.extend(ops.iter().filter_map(Op::symbol_text).map(Numbered::split));
+        const PARALLEL_FROM_OPS: usize = 4096;
+        let name = |op: &Op| op.symbol_text().map(Numbered::split);
+        let mut taken = HashSet::with_capacity(ops.len() + ops.len() / 4);
+        if ops.len() < PARALLEL_FROM_OPS {
+            taken.extend(ops.iter().filter_map(name));
+        } else {
+            taken.extend(ops.par_iter().map(name).collect::<Vec<_>>().into_iter().flatten());
+        }
         Self { taken, next_suffix: 0 }
+    }
+
+    pub fn reserve(&mut self, claims: usize) {
+        self.taken.reserve(claims);
     }
 
     /// Takes `wanted` or, if that is in use, `wanted_N`.

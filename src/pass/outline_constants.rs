@@ -43,14 +43,15 @@ impl Pass for OutlineConstants {
         let (dialects, inherited) = (context.dialects, hoistable(module.top(), Dict::default()));
         let (mut names, ops) = (SymbolNames::new(module.ops()), module.ops_mut());
         let find_all = |ops: &mut [Op]| ops.iter_mut().map(|op| wanted_names(op, dialects)).collect_vec();
-        let wanted = symbols::map_shares(ops, find_all).into_iter().flatten();
+        let wanted = symbols::map_shares(ops, find_all).into_iter().flatten().collect_vec();
+        let count = wanted.iter().map(Vec::len).sum();
+        names.reserve(count);
         // Names are numbered in the order of the text, so only this step cannot be shared between threads.
-        let claimed = wanted.map(|wanted| wanted.into_iter().map(|name| names.claim(name)).collect_vec());
+        let claimed = wanted.into_iter().map(|wanted| wanted.into_iter().map(|name| names.claim(name)).collect_vec());
         let mut tasks = ops.iter_mut().zip(claimed).collect_vec();
         let globals = symbols::map_shares(&mut tasks, |tasks| {
             tasks.iter_mut().map(|(function, names)| outline(function, names, inherited, dialects)).collect_vec()
         });
-        let count: usize = globals.iter().flatten().map(Vec::len).sum();
         symbols::insert_all(ops, globals.into_iter().flatten().enumerate().collect());
         context.record(format_args!("{}: {count} constants outlined", INFO.name));
         Ok(())

@@ -130,7 +130,7 @@ impl<'a> Lowered<'a> {
     /// Searches and extracts, and says whether another search is worth making.
     fn round(&mut self, live: &[bool], budget: &mut Budget) -> bool {
         let before = self.sites(&self.image, &self.roots);
-        self.terms.store.facts.clear();
+        self.terms.store.facts = Vec::new();
         let searched = search(&mut self.terms, live, budget);
         let class = |term: Id| searched.classes[usize::from(term)].expect("what a live term uses is live");
         let input = self.terms.nodes.iter().enumerate().filter(|(term, _)| live[*term]).map(|(term, node)| {

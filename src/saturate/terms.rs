@@ -98,6 +98,7 @@ impl<'a> Terms<'a> {
     /// Works out the facts of the terms again, after a search has used their room for those of its classes.
     pub fn recall_facts(&mut self) {
         self.store.facts.clear();
+        self.store.facts.reserve(self.nodes.capacity());
         for (id, node) in self.nodes.iter().enumerate() {
             let facts = self.store.analyse(node, id.into(), true);
             self.store.facts.push(facts);

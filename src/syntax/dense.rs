@@ -21,6 +21,11 @@ impl Cursor<'_> {
             let quote = self.at;
             hex = self.raw_string()?.starts_with("0x").then(|| Span::new(quote + 3, self.last_end - 1));
             self.expect(">")?;
+        } else if let Some(length) =
+            memchr::memchr3(b'>', b'"', b'/', self.rest()).filter(|&at| self.rest()[at] == b'>')
+        {
+            // With no string or comment, these are numbers, and they are checked as they are read.
+            self.advance_to(self.at + length + 1);
         } else {
             self.bracketed(|_| {})?;
         }
