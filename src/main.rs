@@ -4,11 +4,11 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use mimalloc::MiMalloc;
 
-/// Small blocks come from mimalloc, which is quick. Large ones come from the system, which can grow one without
-/// copying it, and takes it back as soon as it is freed.
+/// Small blocks come from mimalloc, which is quick. The others come from the system, which packs them more tightly,
+/// and can grow a huge one without copying it.
 struct BySize;
 
-const LARGE_FROM: usize = 1 << 20;
+const LARGE_FROM: usize = 1 << 10;
 
 // SAFETY: a block's size always tells which of the two allocators it belongs to.
 unsafe impl GlobalAlloc for BySize {
@@ -56,7 +56,7 @@ fn main() {
     unsafe {
         // Left to itself, glibc raises this threshold as it goes, and then holds on to freed blocks.
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_FROM as libc::c_int);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
         let status = eqopt::cli::main();
         // An ordinary exit has mimalloc go through all its pages first.
         libc::_exit((0..=u8::MAX).find(|&code| status == code.into()).unwrap_or(1).into())

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::compile::{self, Compiler, Form, Sides, Vocabulary};
+use super::compile::{self, Compiler, Form, Sides, Sketch, Vocabulary};
 use super::{Action, Variant};
 use crate::ir::Name;
 use crate::source::sexp::{Arguments, Sexp};
@@ -112,10 +112,10 @@ impl Recipe {
     }
 
     /// The ops that a row's pattern can start from, if that can be told without compiling it.
-    pub fn root_ops(&self, row: usize, vocabulary: &Vocabulary) -> Option<SmallVec<[Name; 2]>> {
+    pub fn sketch(&self, row: usize, vocabulary: &Vocabulary) -> Option<SmallVec<[(Name, Sketch); 2]>> {
         let (bindings, mut found) = (self.bindings(row), SmallVec::new());
         let left = Form::new(&self.left, &bindings).beside(&self.left);
-        Compiler::new(vocabulary, &[]).root_ops(&left, &mut found).map(|()| found)
+        Compiler::new(vocabulary, &[]).sketch(&left, &mut found).map(|()| found)
     }
 
     pub fn compile(&self, row: usize, vocabulary: &Vocabulary) -> Result<Vec<Arc<Variant>>> {

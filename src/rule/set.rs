@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
+use smallvec::SmallVec;
 
-use super::compile::Vocabulary;
+use super::compile::{Sketch, Vocabulary};
 use super::import::Imports;
 use super::recipe::{Recipe, Row};
 use super::semantics::{Semantics, Signature};
@@ -17,6 +18,19 @@ use crate::source::sexp::Sexp;
 use crate::source::{Result, Source};
 
 const VALID: &str = "what is built in compiles with the built-in vocabulary";
+
+/// No row that waits to be compiled has a greater [`Variant::depth`].
+pub(crate) const WAITING_DEPTH: usize = 4;
+
+/// A row of a rule, under an op that its pattern can start from.
+#[derive(Clone, Debug)]
+pub(crate) struct Filing {
+    pub rule: usize,
+    row: usize,
+    root: Option<Name>,
+    /// For a row that waits to be compiled: what its variants with this root ask for.
+    pub sketches: SmallVec<[Sketch; 1]>,
+}
 
 /// Rules, costs and fragments, in the order that they were loaded.
 ///
@@ -34,8 +48,8 @@ pub struct RuleSet {
     pub(super) vocabulary: Vocabulary,
     pub(crate) rules: Vec<Rule>,
     pub(super) rows: Vec<Row>,
-    /// The positions of the rows whose patterns can start from each op, or from a `result`.
-    rows_by_root: HashMap<Option<Name>, Vec<u32>>,
+    /// The rows whose patterns can start from each op, or from a `result`.
+    rows_by_root: HashMap<Option<Name>, Vec<Filing>>,
     /// The ops that compiled patterns name, less those of costs, and whether one looks into the op's region.
     matched: HashMap<Name, bool>,
     /// Built-in rules and descriptions are known to compile, so each waits until it is needed. That holds only while
@@ -95,19 +109,27 @@ impl RuleSet {
 
     /// Adds a row of the last rule, and says how many variants it has compiled.
     pub(super) fn add_row(&mut self, recipe: &Arc<Recipe>, number: usize) -> Result<usize> {
-        let (rule, position) = (&mut self.rules[recipe.rule], self.rows.len() as u32);
+        let (rule, position) = (&mut self.rules[recipe.rule], self.rows.len());
         let may_wait = rule.is_builtin && self.stock_vocabulary.is_none();
         let variants = OnceLock::new();
-        let mut file = |root| {
-            let rows = self.rows_by_root.entry(root).or_default();
-            rows.extend((rows.last() != Some(&position)).then_some(position));
+        let mut file = |root, sketch: Option<Sketch>| {
+            let filings = self.rows_by_root.entry(root).or_default();
+            match filings.last_mut().filter(|last| last.row == position) {
+                Some(last) => last.sketches.extend(sketch),
+                None => filings.push(Filing {
+                    rule: recipe.rule,
+                    row: position,
+                    root,
+                    sketches: sketch.into_iter().collect(),
+                }),
+            }
         };
-        if let Some(roots) = may_wait.then(|| recipe.root_ops(number, &self.vocabulary)).flatten() {
-            roots.into_iter().map(Some).for_each(file);
+        if let Some(roots) = may_wait.then(|| recipe.sketch(number, &self.vocabulary)).flatten() {
+            roots.into_iter().for_each(|(root, sketch)| file(Some(root), Some(sketch)));
         } else {
             let compiled = recipe.compile(number, &self.vocabulary)?;
             for variant in variants.get_or_init(|| compiled) {
-                file(variant.first_op());
+                file(variant.first_op(), None);
                 self.has_joins |= variant.roots.len() > 1;
                 for op in variant.ops().filter(|_| rule.claim != Claim::Costs) {
                     *self.matched.entry(op.name).or_default() |= op.body.is_some();
@@ -129,11 +151,14 @@ impl RuleSet {
         self.rows[self.rules[rule].rows.clone()].iter().flat_map(|row| self.compiled(row)).map(Arc::as_ref)
     }
 
-    /// The variants that start from `root` or, for `None`, from a `result`, in the order of the files.
-    pub(crate) fn variants_from(&self, root: Option<Name>) -> impl Iterator<Item = &Arc<Variant>> {
-        let rows = self.rows_by_root.get(&root).into_iter().flatten();
-        let variants = rows.flat_map(|&row| self.compiled(&self.rows[row as usize]));
-        variants.filter(move |variant| variant.first_op() == root)
+    /// The rows that start from `root` or, for `None`, from a `result`, in the order of the files.
+    pub(crate) fn filings(&self, root: Option<Name>) -> &[Filing] {
+        self.rows_by_root.get(&root).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn variants_in(&self, filing: &Filing) -> impl Iterator<Item = &Arc<Variant>> {
+        let root = filing.root;
+        self.compiled(&self.rows[filing.row]).iter().filter(move |variant| variant.first_op() == root)
     }
 
     /// The ops that patterns name and no dialect describes, in order.
@@ -215,7 +240,7 @@ mod tests {
     fn listed(set: &RuleSet) -> Vec<String> {
         let ops = set.dialects().ops().sorted_by_key(|def| def.name);
         let entry = |def: &OpDef| {
-            let variants = set.variants_from(Some(def.name)).collect_vec();
+            let variants = set.filings(Some(def.name)).iter().flat_map(|filing| set.variants_in(filing)).collect_vec();
             format!("{variants:?} {:?}", set.signature(def, &[], Dict::default()).semantics)
         };
         ops.map(entry).collect()

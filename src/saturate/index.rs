@@ -3,11 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::known::Transfer;
 use crate::dialect::{OpDef, Traits};
 use crate::ir::{Attr, AttrKind, Name};
-use crate::rule::{Action, Claim, Datum, Expr, Operand, RuleSet, Slot, Step, Variant};
+use crate::rule::{Action, Claim, Datum, Expr, Filing, Look, Operand, RuleSet, Slot, Step, Variant, WAITING_DEPTH};
 
 /// A summary of what a class holds, one bit for each kind of node, which rules out most patterns in one step.
 /// Ops may share a bit.
@@ -54,6 +55,23 @@ impl Entry {
     }
 }
 
+/// The entries of one row of a rule. They are compiled when a node first passes a rougher test than theirs.
+#[derive(Clone)]
+pub(super) struct Group {
+    /// What a node's children must show between them.
+    needs: Marks,
+    /// The op, and the row's position among its filings.
+    filing: (Option<Name>, u32),
+    entries: OnceLock<SmallVec<[Entry; 1]>>,
+}
+
+impl From<Entry> for Group {
+    fn from(entry: Entry) -> Self {
+        let [a, b, c] = entry.needs;
+        Self { needs: a | b | c, filing: (None, 0), entries: OnceLock::from(SmallVec::from([entry])) }
+    }
+}
+
 /// What is known about all the ops of one name. Each list is in the order of the files, unless it says otherwise.
 #[derive(Default)]
 pub(super) struct OpInfo {
@@ -66,18 +84,20 @@ pub(super) struct OpInfo {
     /// Some pattern that rewrites or reports may name the op, or look into its region.
     pub is_matched: bool,
     pub body_is_matched: bool,
-    pub legalizations: Vec<Entry>,
+    pub legalizations: Vec<Group>,
     /// Refinements and equalities.
-    pub rewrites: Vec<Entry>,
-    pub refinements: Vec<Entry>,
-    pub equalities: Vec<Entry>,
+    pub rewrites: Vec<Group>,
+    pub refinements: Vec<Group>,
+    pub equalities: Vec<Group>,
     /// Diagnostics and erasures.
     pub notices: Vec<Entry>,
     /// The last in the files comes first.
     pub costs: Vec<Entry>,
     /// Two ops with the same types and attributes can differ in cost.
     pub cost_looks_at_values: bool,
-    /// The greatest [`Variant::depth`].
+    /// Some rule has several roots.
+    pub has_joins: bool,
+    /// No [`Variant::depth`] is greater.
     pub depth: usize,
 }
 
@@ -131,21 +151,51 @@ impl<'a> Index<'a> {
     /// The variants that start from `root`.
     fn filed(&self, root: Option<Name>) -> OpInfo {
         let mut info = OpInfo::default();
-        for variant in self.rules.variants_from(root) {
-            let rule = &self.rules.rules[variant.rule];
-            // A constant that is worked out is rounded, so the two sides are not equal even as real numbers.
-            let is_rounded = rule.claim == Claim::Equal && rule.fast_math && variant.computes_constant;
-            let is_wanted = match self.wanted {
-                Wanted::All => true,
-                Wanted::Only(only) => std::ptr::eq(only, &**variant),
-                Wanted::None => false,
-            };
-            if is_wanted || rule.claim == Claim::Costs {
-                info.file(self.entry(variant, if is_rounded { Claim::Refines } else { rule.claim }));
+        for (position, filing) in (0..).zip(self.rules.filings(root)) {
+            let rule = &self.rules.rules[filing.rule];
+            let is_rewrite = matches!(rule.claim, Claim::Equal | Claim::Refines) && !rule.fast_math;
+            match self.wanted {
+                _ if rule.claim == Claim::Costs => self.entries(filing).for_each(|entry| info.file(entry)),
+                Wanted::All if is_rewrite && !filing.sketches.is_empty() => {
+                    let needs = filing.sketches.iter().map(|&[a, b]| self.marks(a) | self.marks(b));
+                    let needs = needs.fold(Marks::MAX, |all, one| all & one);
+                    info.depth = info.depth.max(WAITING_DEPTH);
+                    let group = Group { needs, filing: (root, position), entries: OnceLock::new() };
+                    info.file_rewrite(group, rule.claim == Claim::Refines);
+                }
+                Wanted::All => self.entries(filing).for_each(|entry| info.file(entry)),
+                Wanted::Only(only) if only.rule == filing.rule => self
+                    .entries(filing)
+                    .filter(|entry| std::ptr::eq(only, &*entry.variant))
+                    .for_each(|entry| info.file(entry)),
+                _ => {}
             }
         }
         info.costs.reverse();
         info
+    }
+
+    fn entries(&self, filing: &Filing) -> impl Iterator<Item = Entry> {
+        self.rules.variants_in(filing).map(|variant| self.entry(variant))
+    }
+
+    /// The entries in `groups` that may match at a node whose children show these marks between them.
+    #[inline]
+    pub fn opened<'g>(&'g self, groups: &'g [Group], marks: Marks) -> impl Iterator<Item = &'g Entry> {
+        groups.iter().filter(move |group| group.needs & !marks == 0).flat_map(|Group { filing, entries, .. }| {
+            entries.get_or_init(|| self.entries(&self.rules.filings(filing.0)[filing.1 as usize]).collect()).as_slice()
+        })
+    }
+
+    fn marks(&self, look: Look) -> Marks {
+        match look {
+            Look::Anything => 0,
+            Look::Op(name) => self.ops.get(&name).map_or(0, |(mark, _)| *mark),
+            Look::Constant(Some(0)) => CONSTANT | ZERO,
+            Look::Constant(Some(1)) => CONSTANT | ONE,
+            Look::Constant(Some(-1)) => CONSTANT | ALL_ONES,
+            Look::Constant(_) => CONSTANT,
+        }
     }
 
     #[cold]
@@ -173,7 +223,11 @@ impl<'a> Index<'a> {
         Some(self.op(name)).filter(|info| info.def().is_none()).unwrap_or(&self.unknown)
     }
 
-    fn entry(&self, variant: &Arc<Variant>, claim: Claim) -> Entry {
+    fn entry(&self, variant: &Arc<Variant>) -> Entry {
+        let rule = &self.rules.rules[variant.rule];
+        // A constant that is worked out is rounded, so the two sides are not equal even as real numbers.
+        let is_rounded = rule.claim == Claim::Equal && rule.fast_math && variant.computes_constant;
+        let claim = if is_rounded { Claim::Refines } else { rule.claim };
         let first_two: Vec<Slot> = match &variant.steps[0] {
             Step::Op(op) => op.operands[0]
                 .iter()
@@ -189,10 +243,10 @@ impl<'a> Index<'a> {
         let mut entry = Entry { variant: variant.clone(), is_direct, claim, needs: [0; 3], needs_twins: false };
         for step in &variant.steps {
             let (slot, marks) = match step {
-                Step::Op(op) => (op.term, self.ops.get(&op.name).map_or(0, |(mark, _)| *mark)),
-                Step::Constant(slot, Some(Datum::Int(0))) => (*slot, ZERO),
-                Step::Constant(slot, Some(Datum::Int(1))) => (*slot, ONE),
-                Step::Constant(slot, Some(Datum::Int(-1))) => (*slot, ALL_ONES),
+                Step::Op(op) => (op.term, self.marks(Look::Op(op.name))),
+                Step::Constant(slot, Some(Datum::Int(value))) => {
+                    (*slot, self.marks(Look::Constant((*value).try_into().ok())))
+                }
                 Step::Constant(slot, _) => (*slot, CONSTANT),
                 Step::Parameter { term, .. } => (*term, PARAMETER),
                 Step::Same(a, b) => {
@@ -214,6 +268,11 @@ impl OpInfo {
         self.def.as_ref()
     }
 
+    fn file_rewrite(&mut self, group: Group, is_direct: bool) {
+        self.rewrites.push(group.clone());
+        if is_direct { &mut self.refinements } else { &mut self.equalities }.push(group);
+    }
+
     fn file(&mut self, entry: Entry) {
         let variant = entry.variant.clone();
         self.depth = self.depth.max(variant.depth);
@@ -226,12 +285,40 @@ impl OpInfo {
                     variant.steps.len() > 1 || looks(cost) || variant.guards.iter().any(|guard| looks(&guard.expr));
                 self.costs.push(entry);
             }
-            (Action::Replace(_), Claim::Required) => self.legalizations.push(entry),
+            (Action::Replace(_), Claim::Required) => self.legalizations.push(entry.into()),
             (Action::Replace(_), _) => {
-                self.rewrites.push(entry.clone());
-                if entry.is_direct { &mut self.refinements } else { &mut self.equalities }.push(entry);
+                self.has_joins |= variant.roots.len() > 1;
+                let is_direct = entry.is_direct;
+                self.file_rewrite(entry.into(), is_direct);
             }
             _ => self.notices.push(entry),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dialect::Dialects;
+    use crate::rule::builtin_sets;
+
+    #[test]
+    fn a_row_that_waits_is_filed_as_its_entries_would_be() {
+        let mut rules = RuleSet::new(&Dialects::builtin()).unwrap();
+        builtin_sets().iter().for_each(|set| rules.load(set.name).unwrap());
+        let (index, mut filtered) = (Index::new(&rules, Wanted::All), 0);
+        for info in index.ops.keys().map(|&name| index.op(name)) {
+            for (groups, is_direct) in [(&info.refinements, true), (&info.equalities, false)] {
+                for group in groups {
+                    filtered += usize::from(group.needs != 0 && group.entries.get().is_none());
+                    for entry in index.opened(std::slice::from_ref(group), Marks::MAX) {
+                        let name = rules.rules[entry.variant.rule].name;
+                        assert_eq!(group.needs & !Group::from(entry.clone()).needs, 0, "{name}");
+                        assert!(entry.variant.depth <= info.depth && entry.is_direct == is_direct, "{name}");
+                    }
+                }
+            }
+        }
+        assert!(filtered > 200);
     }
 }

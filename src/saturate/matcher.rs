@@ -3,7 +3,7 @@
 use egg::Id;
 
 use super::graph::{Member, Time};
-use super::index::Entry;
+use super::index::{Entry, Group};
 use super::language::{HeadId, Label, Node, Origin};
 use super::store::{Head, Store};
 use crate::ir::{Dict, Op};
@@ -128,15 +128,16 @@ pub(super) struct Limit<'a> {
 
 type SlotTest<'a> = &'a dyn Fn(&[Bound]) -> bool;
 
-impl Store<'_> {
-    /// Those of `entries` that may match at `node`.
+impl<'a> Store<'a> {
+    /// The entries in `groups` that may match at `node`.
     #[inline]
-    pub fn candidates<'e>(&self, entries: &'e [Entry], node: &Node) -> impl Iterator<Item = &'e Entry> + use<'e> {
+    pub fn candidates(&self, groups: &'a [Group], node: &Node) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let marks =
-            |child: Option<&Id>| child.filter(|_| !entries.is_empty()).map_or(0, |&child| self.facts(child).marks);
+            |child: Option<&Id>| child.filter(|_| !groups.is_empty()).map_or(0, |&child| self.facts(child).marks);
         let marks = [marks(node.children.first()), marks(node.children.get(1)), marks(node.children.last())];
         let (twins, commutative) = (matches!(node.children[..], [a, b, ..] if a == b), self.is_commutative(node.label));
-        entries.iter().filter(move |entry| entry.may_match(marks, twins, commutative))
+        let entries = self.context.index.opened(groups, marks[0] | marks[1] | marks[2]);
+        entries.filter(move |entry| entry.may_match(marks, twins, commutative))
     }
 }
 

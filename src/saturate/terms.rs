@@ -10,7 +10,7 @@ use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 
 use super::build::{Plan, Site};
 use super::explain::Trace;
-use super::index::Entry;
+use super::index::{Entry, Group};
 use super::language::{Label, Node};
 use super::matcher::{Matcher, View};
 use super::report::Tally;
@@ -205,7 +205,7 @@ impl<'a> Terms<'a> {
 
     /// Applies the first of `entries` that can replace `id`.
     #[inline]
-    fn apply_first(&mut self, entries: &[Entry], id: Id, moment: Option<u32>) -> Option<Id> {
+    fn apply_first(&mut self, entries: &'a [Group], id: Id, moment: Option<u32>) -> Option<Id> {
         if entries.is_empty() {
             return None;
         }

@@ -9,7 +9,7 @@ use eqopt::source::Source;
 use expect_test::expect_file;
 use itertools::Itertools;
 use rayon::prelude::*;
-use regex::Regex;
+use regex_lite::Regex;
 use symbolic_expressions::Sexp;
 
 use crate::command::root;

@@ -16,7 +16,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use itertools::Itertools;
-use regex::Regex;
+use regex_lite::Regex;
 
 use crate::command::{eqopt, finish, root};
 
@@ -35,7 +35,7 @@ impl Step<'_> {
     fn accepts(&self, output: &str, status: &str) -> bool {
         let line_pattern = |line: &&str| match *line {
             "…" => "(?:.*\n)*".to_owned(),
-            _ => line.split('…').map(regex::escape).join(".*") + "\n",
+            _ => line.split('…').map(regex_lite::escape).join(".*") + "\n",
         };
         let pattern = Regex::new(&format!("^{}$", self.shown.iter().map(line_pattern).join(""))).unwrap();
         let stated = self.command.split_once("# exits with ").map_or("0", |(_, status)| status);

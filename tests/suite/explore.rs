@@ -16,7 +16,7 @@ use eqopt::text::{self, Writer};
 use expect_test::expect_file;
 use fastrand::Rng;
 use itertools::Itertools;
-use regex::{Captures, Regex};
+use regex_lite::{Captures, Regex};
 use serde_json::{Value, json};
 
 use crate::command::{Outcome, eqopt, finish, root};

@@ -8,7 +8,7 @@ use eqopt::eval::Scalar;
 use eqopt::source::Source;
 use eqopt::text;
 use itertools::Itertools;
-use regex::Regex;
+use regex_lite::Regex;
 
 use crate::command::root;
 

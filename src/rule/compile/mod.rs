@@ -3,6 +3,7 @@
 mod expr;
 mod operands;
 mod pattern;
+mod sketch;
 mod template;
 
 use std::rc::Rc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub(crate) use self::sketch::{Look, Sketch};
 use super::functions::Custom;
 use super::import::Imports;
 use super::{Action, Expr, Guard, Slot, Step, Variant};

@@ -1,12 +1,9 @@
 //! Compiling the left side of a rule into steps.
 
-use smallvec::SmallVec;
-
 use super::expr::call;
 use super::operands::{OpForm, fixed_attribute};
 use super::{Compiler, Form, Meaning};
 use crate::dialect::AttrDef;
-use crate::ir::Name;
 use crate::rule::{AttrPattern, BodyPattern, Datum, Expr, OpPattern, Operand, Slot, Step};
 use crate::source::Result;
 use crate::source::sexp::Sexp;
@@ -36,20 +33,6 @@ impl<'a> Compiler<'a> {
             roots.push(root);
         }
         Ok(roots)
-    }
-
-    /// Adds to `found` each op that the pattern `form` can start from. `None` if it can start from anything else.
-    pub fn root_ops(&mut self, form: &Form<'a>, found: &mut SmallVec<[Name; 2]>) -> Option<()> {
-        match form.call() {
-            Some((op, _)) if op.contains('.') => {
-                found.extend(Some(Name::new(op)).filter(|op| !found.contains(op)));
-                Some(())
-            }
-            _ if let Some(body) = self.expand(form).ok()? => self.root_ops(&body, found),
-            Some(("as", [_, inner])) => self.root_ops(&form.beside(inner), found),
-            Some(("or", items)) => items.iter().try_for_each(|item| self.root_ops(&form.beside(item), found)),
-            _ => None,
-        }
     }
 
     /// Adds the steps that test the term in `slot`, which lies `depth` ops below a root.

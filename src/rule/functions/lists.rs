@@ -6,7 +6,7 @@ use super::{Entry, MANY, count, truth};
 use crate::rule::expr::MAX_LIST;
 use crate::rule::{Datum, Scope};
 
-pub(super) static TABLE: &[Entry] = &[
+pub(super) const TABLE: &[Entry] = &[
     ("list", 0..=MANY, |_, items| Some(items.iter().cloned().collect())),
     ("length", 1..=1, |_, x| count(x[0].as_list()?.len())),
     ("nth", 2..=2, |_, x| x[0].as_list()?.get(offset(&x[0], &x[1])?).cloned()),

@@ -8,7 +8,7 @@ use crate::rule::expr::MAX_LIST;
 use crate::rule::{Datum, Scope};
 use crate::syntax::MAX_NESTING;
 
-pub(super) static TABLE: &[Entry] = &[
+pub(super) const TABLE: &[Entry] = &[
     ("affine-map", 2..=2, affine_map),
     ("identity-map", 1..=1, |_, x| {
         x[0].as_index().filter(|&rank| rank <= MAX_LIST).map(|rank| datum(AffineMap::projection(rank, 0..rank)))

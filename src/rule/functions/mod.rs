@@ -29,7 +29,7 @@ pub(crate) enum Function {
     Custom(Custom),
 }
 
-static TABLES: [&[Entry]; 5] = [numbers::TABLE, lists::TABLE, maps::TABLE, types::TABLE, program::TABLE];
+const TABLES: [&[Entry]; 5] = [numbers::TABLE, lists::TABLE, maps::TABLE, types::TABLE, program::TABLE];
 
 impl Function {
     pub(super) fn builtin(name: &str) -> Option<Self> {
@@ -62,7 +62,7 @@ impl Function {
     }
 
     fn is_in(&self, table: &[Entry]) -> bool {
-        matches!(self, Self::Builtin(entry) if table.as_ptr_range().contains(&std::ptr::from_ref(entry)))
+        table.iter().any(|entry| Some(entry.0) == self.name())
     }
 
     pub(super) fn call(&self, scope: &Scope, arguments: &[Datum]) -> Option<Datum> {

@@ -6,7 +6,7 @@ use super::{Entry, MANY, count, truth};
 use crate::rule::datum::wrapped;
 use crate::rule::{Datum, Scope};
 
-pub(super) static TABLE: &[Entry] = &[
+pub(super) const TABLE: &[Entry] = &[
     ("=", 2..=MANY, |_, all| truth(all.windows(2).all(|pair| pair[0].equals(&pair[1])))),
     ("!=", 2..=2, |_, pair| differ(&pair[0], &pair[1]).map(Datum::Bool)),
     ("not", 1..=1, |_, x| truth(!x[0].is_true())),

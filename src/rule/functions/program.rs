@@ -8,7 +8,7 @@ use crate::rule::{Datum, Global, KnownInt, Scope, Term};
 /// The most elements that `element-values` lists.
 const MAX_LISTED: u64 = 4096;
 
-pub(super) static TABLE: &[Entry] = &[
+pub(super) const TABLE: &[Entry] = &[
     ("constant?", 1..=1, |scope, x| truth(scope.world?.is_made_of_constants(term(&x[0])?.id))),
     ("value", 1..=1, |scope, x| scope.constant(scope.world?.constant(term(&x[0])?.id)?)),
     ("element-values", 1..=1, element_values),

@@ -9,7 +9,7 @@ use crate::rule::{Datum, Scope};
 /// The most dimensions in a type that an expression makes. Types are never freed, so they must not grow for ever.
 const MAX_RANK: usize = 256;
 
-pub(super) static TABLE: &[Entry] = &[
+pub(super) const TABLE: &[Entry] = &[
     ("type", 1..=1, |_, x| x[0].as_type().map(Datum::Type)),
     ("element-type", 1..=1, |_, x| element(&x[0]).map(Datum::Type)),
     ("real-type", 1..=1, |_, x| {

@@ -20,7 +20,7 @@ use super::budget::Budget;
 use super::build::Plan;
 use super::explain::Trace;
 use super::graph::{Analyser, Classes, Graph, Time, view};
-use super::index::Entry;
+use super::index::{Entry, Marks};
 use super::language::{Label, Node};
 use super::matcher::{Matcher, View};
 use super::report::Tally;
@@ -267,7 +267,7 @@ impl Search<'_, '_> {
                 .iter()
                 .for_each(|&child| self.users[usize::from(self.graph.analysis.leader(child))].push(id.into()));
             let info = self.graph.analysis.store.info(node.label);
-            if info.is_some_and(|info| info.equalities.iter().any(|entry| entry.variant.roots.len() > 1)) {
+            if info.is_some_and(|info| info.has_joins) {
                 self.progress[id].matched = None;
                 self.unfinished.push(id.into());
             }
@@ -352,7 +352,9 @@ impl Search<'_, '_> {
             .enumerate()
             .filter(|(id, _)| store.context.index.has_legalizations && !view.members[*id].is_duplicate)
         {
-            for entry in store.info(node.label).map_or(&[][..], |info| &info.legalizations) {
+            for entry in
+                store.context.index.opened(store.info(node.label).map_or(&[], |info| &info.legalizations), Marks::MAX)
+            {
                 matcher.run(store, &view, &entry.variant, view.leader(id.into()), node, None);
                 illegal.extend(matcher.has_matches().then_some(positions[id] as usize));
             }
