@@ -48,6 +48,11 @@ unsafe impl GlobalAlloc for BySize {
     }
 }
 
+// Linking the unwinder in spares every run the loading of a shared library.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle,+whole-archive")]
+unsafe extern "C" {}
+
 #[global_allocator]
 static ALLOCATOR: BySize = BySize;
 

@@ -54,7 +54,7 @@ fn cells<'a>(header: &'a Sexp, entry: &'a Sexp) -> (&'a [Sexp], &'a [Sexp]) {
 }
 
 fn check_variable(word: &Sexp) -> Result<()> {
-    word.word().filter(|name| name.starts_with('?')).map(drop).ok_or_else(|| word.error("expected a variable"))
+    word.variable().map(drop).ok_or_else(|| word.error("expected a variable"))
 }
 
 impl Recipe {

@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
-use smallvec::SmallVec;
 
 use super::compile::{Sketch, Vocabulary};
 use super::import::Imports;
@@ -28,8 +27,8 @@ pub(crate) struct Filing {
     pub rule: usize,
     row: usize,
     root: Option<Name>,
-    /// For a row that waits to be compiled: what its variants with this root ask for.
-    pub sketches: SmallVec<[Sketch; 1]>,
+    /// For a row that waits to be compiled: what all its variants with this root ask for.
+    pub sketch: Option<Sketch>,
 }
 
 /// Rules, costs and fragments, in the order that they were loaded.
@@ -115,13 +114,8 @@ impl RuleSet {
         let mut file = |root, sketch: Option<Sketch>| {
             let filings = self.rows_by_root.entry(root).or_default();
             match filings.last_mut().filter(|last| last.row == position) {
-                Some(last) => last.sketches.extend(sketch),
-                None => filings.push(Filing {
-                    rule: recipe.rule,
-                    row: position,
-                    root,
-                    sketches: sketch.into_iter().collect(),
-                }),
+                Some(last) => last.sketch = last.sketch.zip(sketch).map(|(a, b)| [a[0].or(b[0]), a[1].or(b[1])]),
+                None => filings.push(Filing { rule: recipe.rule, row: position, root, sketch }),
             }
         };
         if let Some(roots) = may_wait.then(|| recipe.sketch(number, &self.vocabulary)).flatten() {

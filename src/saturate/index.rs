@@ -156,9 +156,8 @@ impl<'a> Index<'a> {
             let is_rewrite = matches!(rule.claim, Claim::Equal | Claim::Refines) && !rule.fast_math;
             match self.wanted {
                 _ if rule.claim == Claim::Costs => self.entries(filing).for_each(|entry| info.file(entry)),
-                Wanted::All if is_rewrite && !filing.sketches.is_empty() => {
-                    let needs = filing.sketches.iter().map(|&[a, b]| self.marks(a) | self.marks(b));
-                    let needs = needs.fold(Marks::MAX, |all, one| all & one);
+                Wanted::All if is_rewrite && let Some([a, b]) = filing.sketch => {
+                    let needs = self.marks(a) | self.marks(b);
                     info.depth = info.depth.max(WAITING_DEPTH);
                     let group = Group { needs, filing: (root, position), entries: OnceLock::new() };
                     info.file_rewrite(group, rule.claim == Claim::Refines);

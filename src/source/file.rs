@@ -81,7 +81,7 @@ impl Source {
 
     /// Reads a stream to its end.
     pub fn read(name: impl Into<String>, reader: impl Read) -> Result<Arc<Self>> {
-        let (name, mut bytes) = (name.into(), Vec::new());
+        let (name, mut bytes) = (name.into(), Vec::with_capacity(1 << 12));
         reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&name, error))?;
         Self::from_bytes(name, Bytes::Owned(bytes))
     }
@@ -187,6 +187,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// The text of the part.
+    #[inline]
     pub fn text(&self) -> &str {
         &self.source.text()[self.span.range()]
     }

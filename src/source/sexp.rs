@@ -110,6 +110,13 @@ impl Sexp {
         matches!(self.form, Form::Word).then(|| self.place.text())
     }
 
+    /// The word, if it starts with `?`.
+    #[inline]
+    pub fn variable(&self) -> Option<&str> {
+        let first = self.place.source.text().as_bytes()[self.place.span.start as usize];
+        (first == b'?').then(|| self.place.text())
+    }
+
     pub fn list(&self) -> Option<&[Sexp]> {
         match &self.form {
             Form::List(items) => Some(items),

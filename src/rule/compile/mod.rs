@@ -92,7 +92,7 @@ impl<'a> Form<'a> {
     /// Another piece of the same text.
     pub fn beside(&self, sexp: &'a Sexp) -> Self {
         let mut form = Self { sexp, frame: self.frame.clone(), is_argument: false };
-        while let Some(word) = form.sexp.word().filter(|word| word.starts_with('?'))
+        while let Some(word) = form.sexp.variable()
             && let Some(bound) = form.frame.argument(word)
         {
             form = bound;
@@ -111,7 +111,7 @@ impl<'a> Form<'a> {
     }
 
     fn variable(&self) -> Option<Variable<'a>> {
-        self.word().filter(|word| word.starts_with('?')).map(|word| (word.trim_end_matches("..."), self.frame.id()))
+        self.sexp.variable().map(|word| (word.trim_end_matches("..."), self.frame.id()))
     }
 
     fn is_splice(&self) -> bool {

@@ -15,6 +15,13 @@ pub(crate) enum Look {
     Constant(Option<i8>),
 }
 
+impl Look {
+    /// What both ask.
+    pub fn or(self, other: Self) -> Self {
+        if self == other { self } else { Self::Anything }
+    }
+}
+
 /// What a pattern asks of the first two operands of its root.
 pub(crate) type Sketch = [Look; 2];
 
