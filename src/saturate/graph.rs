@@ -23,6 +23,9 @@ pub(super) struct Member {
     pub grew: Time,
     /// Another node of its class has become the same as this one.
     pub is_duplicate: bool,
+    /// For a leader: a constant is on offer for its class, so patterns look no further into it. They would find no
+    /// end, as where `x` is 0 the class has an `x * k` for every `k`.
+    pub is_solved: bool,
 }
 
 /// The e-class analysis. A class's data is the position of its [`Facts`] in the store, where patterns read them.
@@ -81,6 +84,7 @@ impl<'a, 'b> Analyser<'a, 'b> {
         let (into, from) = (usize::from(into), usize::from(from));
         (self.members[into].next, self.members[from].next) = (self.members[from].next, self.members[into].next);
         self.members[into].grew = self.now;
+        self.members[into].is_solved |= self.members[from].is_solved;
         self.read_notes();
     }
 
@@ -110,7 +114,7 @@ impl Analysis<Node> for Analyser<'_, '_> {
         let analyser = &mut graph.analysis;
         let facts = analyser.analyse(node, id);
         analyser.store.facts.push(facts);
-        analyser.members.push(Member { leader: id, next: id, seen_anew: analyser.now, grew: 0, is_duplicate: false });
+        analyser.members.push(Member { leader: id, next: id, seen_anew: analyser.now, grew: 0, is_duplicate: false, is_solved: false });
         id
     }
 

@@ -238,8 +238,11 @@ impl Run<'_, '_> {
         if slot == 0 {
             return visit(self, self.root, path);
         }
-        let view = self.view;
-        for node in view.class(self.term(slot)) {
+        let (view, class) = (self.view, self.term(slot));
+        if view.members.get(usize::from(class)).is_some_and(|leader| leader.is_solved) {
+            return;
+        }
+        for node in view.class(class) {
             self.matcher.steps += 1;
             if self.matcher.steps > self.limit.max_steps {
                 return;
