@@ -11,7 +11,7 @@ use super::scope::{Scope, accessed_global, callee, is_constant};
 use super::signature::Signature;
 use super::value::{Datum, Scalar, Sort};
 use super::{catalog, control, linalg, reduce, stablehlo, tensor, unknown};
-use crate::ir::{Attr, Block, Name, Op, Region, Type, TypeKind, Value};
+use crate::ir::{Attr, Block, Name, Op, Region, Type, TypeKind, Value, ValueMap};
 use crate::source::{Diagnostic, Result};
 
 /// What a region-less op with one result computes, if it is not elementwise.
@@ -49,7 +49,7 @@ pub(super) struct Compiler<'a, 'm> {
     pub settings: Settings,
     pub callees: Numbering,
     pub globals: Numbering,
-    slots: HashMap<Value, usize>,
+    slots: ValueMap<usize>,
     lifetimes: Vec<Lifetime>,
     /// The step being compiled in each open block.
     cursor: Vec<usize>,

@@ -10,7 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::builder::Flavor;
 use super::{Context, Pass, PassInfo};
 use crate::dialect::{Dialects, Traits};
-use crate::ir::{Block, Module, Name, Op, Region, Value};
+use crate::ir::{Block, Module, Name, Op, Region, Value, ValueMap};
 use crate::source::Result;
 use crate::syntax::MAX_NESTING;
 
@@ -51,8 +51,14 @@ struct Size {
 /// Inlines in `module` and the modules nested in it, and returns the number of calls replaced.
 fn inline_table(module: &mut Module, dialects: &Dialects) -> Result<usize> {
     let (callees, mut ops) = (callees(module, dialects), std::mem::take(module.ops_mut()));
-    let mut inliner =
-        Inliner { module, dialects, callees: &callees, replacements: HashMap::new(), count: 0, labels: HashSet::new() };
+    let mut inliner = Inliner {
+        module,
+        dialects,
+        callees: &callees,
+        replacements: ValueMap::default(),
+        count: 0,
+        labels: HashSet::new(),
+    };
     // A private callee is worth expanding only if something still refers to it afterwards.
     let (mut dormant, mut pending) = (HashMap::new(), Vec::new());
     for (index, op) in ops.iter().enumerate() {
@@ -151,7 +157,7 @@ struct Inliner<'a> {
     dialects: &'a Dialects,
     callees: &'a HashMap<Name, Callee>,
     /// For the results of inlined calls and the arguments of their bodies. A replacement may have one in turn.
-    replacements: HashMap<Value, Value>,
+    replacements: ValueMap<Value>,
     /// The labels in the body of the current function.
     labels: HashSet<Name>,
     count: usize,
@@ -171,11 +177,15 @@ impl Inliner<'_> {
         let mut replacements = std::mem::take(&mut self.replacements);
         function.walk_mut(&mut |op| {
             for operand in op.operands_mut() {
-                let mut chain = Vec::new();
-                while let Some(next) = replacements.remove(operand) {
-                    chain.push(std::mem::replace(operand, Value { ty: operand.ty, ..next }));
+                let first = *operand;
+                while let Some(&next) = replacements.get(operand) {
+                    *operand = Value { ty: first.ty, ..next };
                 }
-                replacements.extend(chain.into_iter().map(|value| (value, *operand)));
+                // Each value on the way now leads straight to the end.
+                let mut on_the_way = first;
+                while let Some(next) = replacements.get_mut(&on_the_way).filter(|next| **next != *operand) {
+                    on_the_way = std::mem::replace(next, *operand);
+                }
             }
         });
     }

@@ -121,6 +121,7 @@ impl Store<'_> {
                 facts.set_constant(value);
             }
         }
+        self.integers.iter().zip(facts.constant).for_each(|(integers, constant)| integers.add(constant));
         facts
     }
 

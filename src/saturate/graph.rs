@@ -114,7 +114,14 @@ impl Analysis<Node> for Analyser<'_, '_> {
         let analyser = &mut graph.analysis;
         let facts = analyser.analyse(node, id);
         analyser.store.facts.push(facts);
-        analyser.members.push(Member { leader: id, next: id, seen_anew: analyser.now, grew: 0, is_duplicate: false, is_solved: false });
+        analyser.members.push(Member {
+            leader: id,
+            next: id,
+            seen_anew: analyser.now,
+            grew: 0,
+            is_duplicate: false,
+            is_solved: false,
+        });
         id
     }
 

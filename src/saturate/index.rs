@@ -1,10 +1,12 @@
 //! The rules of a set, filed under the ops that they start from.
 
+use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::integers::Integers;
 use super::known::Transfer;
 use crate::dialect::{OpDef, Traits};
 use crate::ir::{Attr, AttrKind, Name};
@@ -60,6 +62,8 @@ impl Entry {
 pub(super) struct Group {
     /// What a node's children must show between them.
     needs: Marks,
+    /// An integer that the pattern names.
+    literal: Option<i32>,
     /// The op, and the row's position among its filings.
     filing: (Option<Name>, u32),
     entries: OnceLock<SmallVec<[Entry; 1]>>,
@@ -68,7 +72,11 @@ pub(super) struct Group {
 impl From<Entry> for Group {
     fn from(entry: Entry) -> Self {
         let [a, b, c] = entry.needs;
-        Self { needs: a | b | c, filing: (None, 0), entries: OnceLock::from(SmallVec::from([entry])) }
+        let literal = entry.variant.steps.iter().find_map(|step| match step {
+            Step::Constant(_, Some(Datum::Int(value))) => (*value).try_into().ok(),
+            _ => None,
+        });
+        Self { needs: a | b | c, literal, filing: (None, 0), entries: OnceLock::from(SmallVec::from([entry])) }
     }
 }
 
@@ -118,6 +126,7 @@ pub(super) struct Index<'a> {
     /// The rules that start from `(result N …)`.
     pub projections: OpInfo,
     pub has_legalizations: bool,
+    pub has_users_rules: bool,
     /// Some equality treats floats as real numbers.
     pub has_reals: bool,
     /// The name of a constant's attribute.
@@ -141,6 +150,7 @@ impl<'a> Index<'a> {
             unknown: OpInfo::default(),
             projections: OpInfo::default(),
             has_legalizations: chosen.iter().any(|rule| is_obligation(rule.claim)),
+            has_users_rules: chosen.iter().any(|rule| !rule.is_builtin),
             has_reals: chosen.iter().any(|rule| rule.fast_math && rule.claim == Claim::Equal),
             value_key: Name::new("value"),
         };
@@ -159,7 +169,7 @@ impl<'a> Index<'a> {
                 Wanted::All if is_rewrite && let Some([a, b]) = filing.sketch => {
                     let needs = self.marks(a) | self.marks(b);
                     info.depth = info.depth.max(WAITING_DEPTH);
-                    let group = Group { needs, filing: (root, position), entries: OnceLock::new() };
+                    let group = Group { needs, literal: None, filing: (root, position), entries: OnceLock::new() };
                     info.file_rewrite(group, rule.claim == Claim::Refines);
                 }
                 Wanted::All => self.entries(filing).for_each(|entry| info.file(entry)),
@@ -178,10 +188,20 @@ impl<'a> Index<'a> {
         self.rules.variants_in(filing).map(|variant| self.entry(variant))
     }
 
-    /// The entries in `groups` that may match at a node whose children show these marks between them.
+    /// The entries in `groups` that may match at a node whose children show these marks between them, in a function
+    /// with these integers.
     #[inline]
-    pub fn opened<'g>(&'g self, groups: &'g [Group], marks: Marks) -> impl Iterator<Item = &'g Entry> {
-        groups.iter().filter(move |group| group.needs & !marks == 0).flat_map(|Group { filing, entries, .. }| {
+    pub fn opened<'g>(
+        &'g self,
+        groups: &'g [Group],
+        marks: Marks,
+        integers: Option<Rc<Integers>>,
+    ) -> impl Iterator<Item = &'g Entry> {
+        let may_match = move |group: &&Group| {
+            group.needs & !marks == 0
+                && integers.as_ref().zip(group.literal).is_none_or(|(all, literal)| all.may_hold(literal))
+        };
+        groups.iter().filter(may_match).flat_map(|Group { filing, entries, .. }| {
             entries.get_or_init(|| self.entries(&self.rules.filings(filing.0)[filing.1 as usize]).collect()).as_slice()
         })
     }
@@ -310,7 +330,7 @@ mod tests {
             for (groups, is_direct) in [(&info.refinements, true), (&info.equalities, false)] {
                 for group in groups {
                     filtered += usize::from(group.needs != 0 && group.entries.get().is_none());
-                    for entry in index.opened(std::slice::from_ref(group), Marks::MAX) {
+                    for entry in index.opened(std::slice::from_ref(group), Marks::MAX, None) {
                         let name = rules.rules[entry.variant.rule].name;
                         assert_eq!(group.needs & !Group::from(entry.clone()).needs, 0, "{name}");
                         assert!(entry.variant.depth <= info.depth && entry.is_direct == is_direct, "{name}");

@@ -10,7 +10,7 @@ use super::skeleton::{Entry, Record, Skeleton, Treatment, Visit, schedule};
 use super::symbols::{Freedom, is_table};
 use super::terms::Terms;
 use crate::dialect::Traits;
-use crate::ir::{Block, Form, Op, Region, Value};
+use crate::ir::{Block, Form, Op, Region, Value, ValueMap};
 use crate::rule::Action;
 use crate::source::Diagnostic;
 
@@ -46,7 +46,7 @@ struct Place {
 pub(super) struct Lowering<'a, 'b> {
     terms: &'a mut Terms<'b>,
     skeleton: Skeleton,
-    values: HashMap<Value, Binding>,
+    values: ValueMap<Binding>,
     /// The leaf of each value from outside a barrier, or of each pinned value within one scope.
     outsiders: HashMap<(Value, u32, bool), Id>,
     place: Place,
@@ -69,7 +69,7 @@ pub(super) fn lower(
     let mut lowering = Lowering {
         terms,
         skeleton: Skeleton::new(size),
-        values: HashMap::with_capacity(size),
+        values: ValueMap::with_capacity_and_hasher(size, Default::default()),
         outsiders: HashMap::new(),
         place: Place::default(),
         barriers: 0,

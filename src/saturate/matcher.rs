@@ -136,7 +136,7 @@ impl<'a> Store<'a> {
             |child: Option<&Id>| child.filter(|_| !groups.is_empty()).map_or(0, |&child| self.facts(child).marks);
         let marks = [marks(node.children.first()), marks(node.children.get(1)), marks(node.children.last())];
         let (twins, commutative) = (matches!(node.children[..], [a, b, ..] if a == b), self.is_commutative(node.label));
-        let entries = self.context.index.opened(groups, marks[0] | marks[1] | marks[2]);
+        let entries = self.context.index.opened(groups, marks[0] | marks[1] | marks[2], self.integers.clone());
         entries.filter(move |entry| entry.may_match(marks, twins, commutative))
     }
 }

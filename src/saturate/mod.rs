@@ -32,6 +32,7 @@ mod function;
 mod graph;
 mod guards;
 mod index;
+mod integers;
 mod known;
 mod language;
 mod link;

@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::rc::Rc;
 
 use egg::Id;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
@@ -12,6 +13,7 @@ use super::Context;
 use super::facts::Facts;
 use super::guards::Verdicts;
 use super::index::OpInfo;
+use super::integers::Integers;
 use super::language::{HeadId, Label, Leaf, LeafId, Node, OpKey, Origin, Tie};
 use crate::dialect::Traits;
 use crate::ir::{Attr, Dict, Name, Op, Type, TypeKind};
@@ -61,6 +63,8 @@ pub(super) struct Store<'a> {
     /// How far down the rules of the ops so far can look.
     pub depth: usize,
     pub verdicts: Verdicts,
+    /// Kept only where there are rules that are not built in.
+    pub integers: Option<Rc<Integers>>,
 }
 
 impl<'a> Store<'a> {
@@ -78,6 +82,7 @@ impl<'a> Store<'a> {
             arguments: Vec::new(),
             facts: Vec::new(),
             folds_floats: true,
+            integers: context.index.has_users_rules.then(Rc::default),
             verdicts: Verdicts::default(),
             depth: context.index.projections.depth,
         }

@@ -4,6 +4,7 @@
 //! made: the old term is never used again, and the e-graph never sees it.
 
 use std::hash::BuildHasher;
+use std::num::NonZeroU32;
 
 use egg::Id;
 use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
@@ -45,6 +46,8 @@ enum State {
 pub(super) struct Terms<'a> {
     pub store: Store<'a>,
     pub nodes: Vec<Node>,
+    /// For each term, the first that has it as its latest child. Most terms are found there, and not in `ids`.
+    first_users: Vec<Option<NonZeroU32>>,
     ids: HashTable<(Id, u32)>,
     hasher: DefaultHashBuilder,
     states: Vec<State>,
@@ -70,7 +73,8 @@ impl<'a> Terms<'a> {
         Self {
             store,
             nodes: Vec::with_capacity(room),
-            ids: HashTable::with_capacity(size),
+            first_users: Vec::with_capacity(room),
+            ids: HashTable::with_capacity(size / 2),
             hasher: DefaultHashBuilder::default(),
             states: Vec::with_capacity(room),
             stage,
@@ -109,17 +113,27 @@ impl<'a> Terms<'a> {
     #[inline]
     pub fn intern(&mut self, mut node: Node) -> Id {
         self.store.normalize(&mut node);
-        let hash = self.hasher.hash_one(&node) as u32;
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        if let Some(&(id, _)) = self.ids.find(spread(hash), |&(id, stored)| stored == hash && *self.node(id) == node) {
-            return id;
-        }
         let id = Id::from(self.nodes.len());
+        let first_user = node.children.iter().max().map(|&latest| &mut self.first_users[usize::from(latest)]);
+        match first_user {
+            Some(unused @ None) => *unused = NonZeroU32::new(self.nodes.len() as u32),
+            Some(Some(first)) if self.nodes[first.get() as usize] == node => return Id::from(first.get() as usize),
+            _ => {
+                let hash = self.hasher.hash_one(&node) as u32;
+                let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+                let is_same = |&(id, stored): &(Id, u32)| stored == hash && self.nodes[usize::from(id)] == node;
+                let (known, _) =
+                    *self.ids.entry(spread(hash), is_same, |&(_, hash)| spread(hash)).or_insert((id, hash)).get();
+                if known != id {
+                    return known;
+                }
+            }
+        }
         let facts = self.store.analyse(&node, id, true);
         self.store.facts.push(facts);
         self.nodes.push(node);
+        self.first_users.push(None);
         self.states.push(State::Untried);
-        self.ids.insert_unique(spread(hash), (id, hash), |&(_, hash)| spread(hash));
         id
     }
 

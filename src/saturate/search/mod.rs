@@ -357,9 +357,11 @@ impl Search<'_, '_> {
             .enumerate()
             .filter(|(id, _)| store.context.index.has_legalizations && !view.members[*id].is_duplicate)
         {
-            for entry in
-                store.context.index.opened(store.info(node.label).map_or(&[], |info| &info.legalizations), Marks::MAX)
-            {
+            for entry in store.context.index.opened(
+                store.info(node.label).map_or(&[], |info| &info.legalizations),
+                Marks::MAX,
+                None,
+            ) {
                 matcher.run(store, &view, &entry.variant, view.leader(id.into()), node, None);
                 illegal.extend(matcher.has_matches().then_some(positions[id] as usize));
             }

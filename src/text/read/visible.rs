@@ -1,6 +1,10 @@
 //! A table from the names of values to what they stand for.
 
+use std::hash::{Hash, Hasher};
+
 use hashbrown::HashMap;
+
+use crate::ir::Nearby;
 
 /// A name with its `%`, and a position in its pack.
 pub(super) type Key<'a> = (&'a str, u32);
@@ -8,18 +12,37 @@ pub(super) type Key<'a> = (&'a str, u32);
 /// How far past the highest number so far the next may be, and still go in the list.
 const WIDEST_GAP: usize = 64;
 
+/// A key that hashes close to those that differ only in the number at their end.
+#[derive(PartialEq, Eq)]
+struct Counted<'a>(Key<'a>);
+
+impl Hash for Counted<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self((name, position)) = self;
+        let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
+        let (stem, digits) = name.as_bytes().split_at(name.len() - digits);
+        let seed = u64::from(*position) << 32 | digits.len() as u64;
+        state.write_u64(xxhash_rust::xxh3::xxh3_64_with_seed(stem, seed).wrapping_add(value_of(digits)));
+    }
+}
+
+fn value_of(digits: &[u8]) -> u64 {
+    digits.iter().fold(0, |number, digit| number.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')))
+}
+
 /// Most names are numbers that count up, and a list of those is far quicker than a hash table.
 pub(super) struct Visible<'a, T> {
     numbered: Vec<Option<T>>,
     /// A number has gone among the others, so the list must not grow to cover it.
     is_list_closed: bool,
-    others: HashMap<Key<'a>, T>,
+    others: HashMap<Counted<'a>, T, Nearby>,
     count: usize,
 }
 
 impl<T> Default for Visible<'_, T> {
     fn default() -> Self {
-        Self { numbered: Vec::new(), is_list_closed: false, others: HashMap::new(), count: 0 }
+        Self { numbered: Vec::new(), is_list_closed: false, others: HashMap::default(), count: 0 }
     }
 }
 
@@ -29,7 +52,7 @@ fn number((name, position): Key) -> Option<usize> {
     let digits = &name.as_bytes()[1..];
     let is_plain = position == 0 && digits.len() < 10 && matches!(digits, [b'0'] | [b'1'..=b'9', ..]);
     // A name that starts with a digit has only digits.
-    is_plain.then(|| digits.iter().fold(0, |number, digit| 10 * number + usize::from(digit - b'0')))
+    is_plain.then(|| value_of(digits) as usize)
 }
 
 impl<'a, T> Visible<'a, T> {
@@ -41,13 +64,13 @@ impl<'a, T> Visible<'a, T> {
     pub fn get_mut(&mut self, key: Key<'a>) -> Option<&mut T> {
         match number(key).and_then(|number| self.numbered.get_mut(number)) {
             Some(slot) => slot.as_mut(),
-            None => self.others.get_mut(&key),
+            None => self.others.get_mut(&Counted(key)),
         }
     }
 
     pub fn contains(&self, key: Key<'a>) -> bool {
         let slot = number(key).and_then(|number| self.numbered.get(number));
-        slot.map_or_else(|| self.others.contains_key(&key), Option::is_some)
+        slot.map_or_else(|| self.others.contains_key(&Counted(key)), Option::is_some)
     }
 
     /// Sets or removes an entry, and returns what it was.
@@ -63,8 +86,8 @@ impl<'a, T> Visible<'a, T> {
         self.count += usize::from(new.is_some());
         let old = match (number.and_then(|number| self.numbered.get_mut(number)), new) {
             (Some(slot), new) => std::mem::replace(slot, new),
-            (None, Some(new)) => self.others.insert(key, new),
-            (None, None) => self.others.remove(&key),
+            (None, Some(new)) => self.others.insert(Counted(key), new),
+            (None, None) => self.others.remove(&Counted(key)),
         };
         self.count -= usize::from(old.is_some());
         old

@@ -1,19 +1,17 @@
 //! Writing values, and naming those that the text does not.
 
-use hashbrown::HashMap;
-
 use super::Printer;
-use crate::ir::{Dict, Op, Value};
+use crate::ir::{Dict, Op, Value, ValueMap};
 
 /// New values get numbers, in the order written, so the output does not depend on when they were made.
 pub(super) struct Names {
-    numbers: HashMap<Value, u64>,
+    numbers: ValueMap<u64>,
     next: u64,
 }
 
 impl Names {
     pub fn new(next: u64) -> Self {
-        Self { numbers: HashMap::new(), next }
+        Self { numbers: ValueMap::default(), next }
     }
 
     /// Starts a function, and returns what [`Self::leave`] needs. One that is all new counts from zero.
