@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use super::passes::PassFlags;
 use super::{Failure, open_input, output, report};
 use crate::dialect::Dialects;
+use crate::ir::Module;
 use crate::pass::Context;
 use crate::saturate::{Explanation, Inquiry, Obstacle, Picture};
 use crate::source::{Diagnostic, Severity};
@@ -50,6 +51,7 @@ impl Explain {
     pub fn run(&self, dialects: &Dialects) -> Result<(), Failure> {
         let pipeline = self.passes.or_saturate().pipeline(dialects)?;
         let mut module = text::read(&open_input(&self.input)?, dialects)?;
+        self.value.iter().try_for_each(|value| expect_value(value, &module))?;
         let (function, mut context) =
             (self.function.as_ref().map(|name| name.trim_start_matches('@').to_owned()), Context::new(dialects));
         context.inquiry = Some(Inquiry { function, why_not: self.why_not.clone(), pictures: self.emit != Form::Steps });
@@ -88,6 +90,17 @@ impl Explain {
             text
         }
     }
+}
+
+/// Checks that `module` names a value or a pack so, with or without the `%`.
+fn expect_value(wanted: &str, module: &Module) -> Result<(), Diagnostic> {
+    let (wanted, mut is_found) = (format!("%{}", wanted.trim_start_matches('%')), false);
+    module.top().walk(&mut |op| {
+        let values = op.results().iter().chain(op.blocks().flat_map(|block| &block.args));
+        let is_wanted = |name: String| name == wanted || name.split('#').next() == Some(&wanted);
+        is_found = is_found || values.filter_map(|&value| module.value_name(value)).any(is_wanted);
+    });
+    is_found.then_some(()).ok_or_else(|| Diagnostic::error(format!("the input has no value named `{wanted}`")))
 }
 
 fn why_not(rule: &str, found: &[Explanation], context: &Context) -> Result<String, Diagnostic> {

@@ -11,4 +11,5 @@ mod limits;
 mod models;
 mod programs;
 mod properties;
+mod reading;
 mod verify;

@@ -7,7 +7,7 @@ use crate::dialect::OpDef;
 use crate::ir::layout::{Hole, Slot};
 use crate::ir::{Attr, Dict, Type};
 use crate::source::Span;
-use crate::syntax::Parsed;
+use crate::syntax::{Fault, Parsed};
 
 /// An argument or a result in a signature.
 struct Port {
@@ -19,6 +19,10 @@ struct Port {
 
 impl<'a> Reader<'a> {
     pub(super) fn function(&mut self, def: &'a OpDef, draft: &mut Draft<'a>) -> Parsed<()> {
+        if !self.cursor.sees("(") && (self.cursor.on_new_line() || self.cursor.sees("}")) {
+            let end = self.cursor.span_from(self.cursor.last_end);
+            return Err(Fault::fatal(end, "expected the function's arguments, in `(…)`"));
+        }
         let mut named = Vec::new();
         let inputs = self.list("(", ")", |reader| reader.input(&mut named))?;
         let results = match self.cursor.eat("->") {

@@ -1,0 +1,3 @@
+// FLAGS:
+func.func private @cut
+func.func private @whole()
