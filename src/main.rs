@@ -61,7 +61,7 @@ fn main() {
     unsafe {
         // Left to itself, glibc raises this threshold as it goes, and then holds on to freed blocks.
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 19);
         let status = eqopt::cli::main();
         // An ordinary exit has mimalloc go through all its pages first.
         libc::_exit((0..=u8::MAX).find(|&code| status == code.into()).unwrap_or(1).into())

@@ -196,9 +196,16 @@ fn with_two_dashes(argument: OsString, command: &clap::Command) -> OsString {
     if name == "help" || command.get_arguments().any(names_it) { format!("--{flag}").into() } else { argument }
 }
 
-/// Reads a file, or standard input for `-`.
+/// Reads a file, or standard input for `-`, and starts threads if it is large.
 fn open_input(path: &Path) -> Result<Arc<Source>> {
-    if path == "-" { Source::read("<stdin>", std::io::stdin().lock()) } else { Source::open(path) }
+    /// With less text than this, few passes use a second thread.
+    const PARALLEL_FROM_BYTES: usize = 1 << 16;
+    let source = if path == "-" { Source::read("<stdin>", std::io::stdin().lock()) } else { Source::open(path) }?;
+    if source.text().len() >= PARALLEL_FROM_BYTES {
+        // With one thread more than there are cores, two workers are often woken on the same one.
+        _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    }
+    Ok(source)
 }
 
 /// Prints a line to standard error. Unlike `eprintln!`, it does not panic when that is closed.

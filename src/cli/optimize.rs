@@ -114,7 +114,7 @@ impl Optimize {
         }
         if context.listing.is_none() || self.output.is_some() {
             let fill = |sink: &mut dyn Write| self.write(&modules, dialects, sink);
-            timings.measure("Output", || output::write(self.output.as_deref(), fill))?;
+            timings.measure("Output", || output::write_from(self.input.as_deref(), self.output.as_deref(), fill))?;
         }
         if self.mlir_timing {
             timings.report();

@@ -13,9 +13,18 @@ const MAX_LINKS: usize = 40;
 
 /// Sends what `fill` writes to `path`, or to standard output for `None` and `-`. A reader that has gone is no error.
 pub(super) fn write(path: Option<&Path>, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    write_from(None, path, fill)
+}
+
+/// Like [`write`], for a result that may take the place of its `input`.
+pub(super) fn write_from(
+    input: Option<&Path>,
+    path: Option<&Path>,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let path = path.filter(|path| *path != "-");
     let outcome = match path {
-        Some(path) => write_file(path, fill),
+        Some(path) => write_file(input, path, fill),
         None => {
             let mut stdout = io::stdout().lock();
             fill(&mut stdout).and_then(|()| stdout.flush())
@@ -30,7 +39,11 @@ pub(super) fn write(path: Option<&Path>, fill: impl FnOnce(&mut dyn Write) -> io
     }
 }
 
-fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn write_file(
+    input: Option<&Path>,
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let old = match File::options().append(true).open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         opened => Some(opened?),
@@ -50,6 +63,10 @@ fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
         file.set_permissions(metadata.permissions())?;
     }
     fill(&mut file)?;
+    // Any other result can be made again after a power cut.
+    if old.is_some() && input.is_some_and(|input| input.canonicalize().ok() == target.canonicalize().ok()) {
+        file.sync_data()?;
+    }
     let name: TempPath = name.map_or_else(|| unnamed::link(&file, folder), Ok)?;
     // On ext4, renaming over a file waits while the new one is sent to the disk; a swap does not.
     if old.is_none() || !unnamed::swap(&name, &target) {

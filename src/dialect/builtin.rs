@@ -26,6 +26,9 @@ pub(super) const ALWAYS: &[(&str, &str)] = embedded![
 /// The files that are loaded only when they are asked for, by their names less the ending.
 pub(super) const OPTIONAL: &[(&str, &str)] = embedded!["onnx.dialect"];
 
+/// Roughly how many ops [`ALWAYS`] describes.
+pub(super) const ABOUT_OPS: usize = 400;
+
 pub(super) const VALID: &str = "the built-in dialects are valid";
 
 /// The ops that one `(op …)` form describes.

@@ -61,7 +61,8 @@ impl Dialects {
     /// The dialects that come with eqopt.
     pub fn builtin() -> Self {
         static LOADED: LazyLock<Dialects> = LazyLock::new(|| {
-            let (mut dialects, mut forms) = (Dialects::default(), Vec::new());
+            let ops = HashMap::with_capacity(builtin::ABOUT_OPS).into();
+            let (mut dialects, mut forms) = (Dialects { ops, ..Dialects::default() }, Vec::new());
             for (name, text) in builtin::ALWAYS {
                 for place in builtin::forms(&Source::builtin(name, text)) {
                     match builtin::op_names(place.text()) {

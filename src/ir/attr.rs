@@ -1,6 +1,6 @@
 //! Attributes, and the way MLIR prints them.
 
-use std::fmt;
+use std::fmt::{self, Display};
 use std::sync::{LazyLock, OnceLock};
 
 use itertools::Itertools;
@@ -219,10 +219,12 @@ impl Attr {
             AttrKind::Int(value, _) => write!(f, "{value}"),
             AttrKind::WideInt(value, _) => write!(f, "{value}"),
             AttrKind::Float(bits, ty) => ty.float_kind().unwrap_or(FloatKind::F64).write_literal(*bits, f),
-            AttrKind::String(bytes) => write!(f, "{}", Quoted(bytes)),
+            AttrKind::String(bytes) => Quoted(bytes).fmt(f),
             AttrKind::Keyword(word) => f.write_str(word),
-            AttrKind::Type(ty) => write!(f, "{ty}"),
-            AttrKind::Symbol(path) => write!(f, "@{}", path.iter().map(|name| SymbolName(name)).format("::@")),
+            AttrKind::Type(ty) => ty.fmt(f),
+            AttrKind::Symbol(path) => path.iter().enumerate().try_for_each(|(depth, name)| {
+                f.write_str(if depth == 0 { "@" } else { "::@" }).and_then(|()| SymbolName(name).fmt(f))
+            }),
             AttrKind::Array(items) => write!(f, "[{}]", items.iter().map(|item| item.in_list()).format(", ")),
             AttrKind::DenseArray(ty, items) if items.is_empty() => write!(f, "array<{ty}>"),
             AttrKind::DenseArray(ty, items) => {

@@ -37,6 +37,6 @@ pub(crate) use name::{Quoted, Spelling, SymbolName, is_word_byte};
 pub(crate) use nearby::{Nearby, ValueMap};
 pub use op::{Form, Op, Value};
 pub use region::{Block, Region};
-pub(crate) use symbols::{Numbered, SymbolNames};
+pub(crate) use symbols::{Claimed, SymbolNames};
 pub(crate) use types::ResultTypes;
 pub use types::{Container, DYNAMIC, Shaped, Signedness, Type, TypeKind};

@@ -1,7 +1,7 @@
 //! Interned words, and how MLIR quotes them.
 
 use std::cmp::Ordering;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::OnceLock;
@@ -106,7 +106,7 @@ pub(crate) struct Quoted<'a>(pub &'a [u8]);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
+        f.write_str("\"")?;
         let needs_escape = |byte: &u8| !matches!(byte, b' '..=b'~') || matches!(byte, b'"' | b'\\');
         for run in self.0.split_inclusive(needs_escape) {
             let last = run.last().copied().filter(needs_escape);
@@ -117,7 +117,7 @@ impl fmt::Display for Quoted<'_> {
                 None => {}
             }
         }
-        f.write_char('"')
+        f.write_str("\"")
     }
 }
 

@@ -1,5 +1,6 @@
 //! Ops and values.
 
+use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -26,7 +27,12 @@ impl Value {
     /// A new value. The writer gives it a name.
     pub fn new(ty: Type) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(FIRST_FRESH_ID);
-        Self { id: NEXT.fetch_add(1, Ordering::Relaxed), ty }
+        /// Threads take ids in runs, so that they seldom meet.
+        const RUN: u64 = 1 << 10;
+        thread_local!(static OWN: Cell<u64> = const { Cell::new(0) });
+        let id = Some(OWN.get()).filter(|id| id % RUN != 0).unwrap_or_else(|| NEXT.fetch_add(RUN, Ordering::Relaxed));
+        OWN.set(id + 1);
+        Self { id, ty }
     }
 
     /// Whether a pass made the value, so that no text names it.

@@ -7,33 +7,40 @@ use rayon::prelude::*;
 
 use super::{Attr, AttrKind, Dict, Name, Op, Spelling, SymbolName, is_word_byte};
 
-/// A name in two parts: all but a final `_N`, and that N. Telling whether one is taken needs no text to be made.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Numbered(&'static str, Option<u64>);
+/// A name that has been claimed. Making its text can wait for another thread.
+#[derive(Clone, Copy)]
+pub(crate) struct Claimed {
+    wanted: Name,
+    suffix: Option<u32>,
+}
 
-impl Numbered {
-    fn split(name: &'static str) -> Self {
-        let is_plain = |digits: &str| digits == "0" || digits.starts_with(|first| matches!(first, '1'..='9'));
-        let parts = name.rsplit_once('_').filter(|(_, digits)| is_plain(digits));
-        parts.and_then(|(stem, digits)| Some(Self(stem, Some(digits.parse().ok()?)))).unwrap_or(Self(name, None))
-    }
-
+impl Claimed {
     pub fn name(self) -> Name {
-        self.1.map_or_else(|| Name::new(self.0), |number| Name::new(&format!("{}_{number}", self.0)))
+        self.suffix
+            .map_or(self.wanted, |number| Name::new(&[&self.wanted, "_", itoa::Buffer::new().format(number)].concat()))
     }
+}
+
+/// A name in two parts: all but a final `_N`, and that N.
+type Parts = (&'static str, Option<u32>);
+
+fn parts(name: &'static str) -> Parts {
+    let is_plain = |digits: &str| digits == "0" || digits.starts_with(|first| matches!(first, '1'..='9'));
+    let split = name.rsplit_once('_').filter(|(_, digits)| is_plain(digits));
+    split.and_then(|(stem, digits)| Some((stem, Some(digits.parse().ok()?)))).unwrap_or((name, None))
 }
 
 /// The symbols of one table, for making new ones.
 pub(crate) struct SymbolNames {
-    taken: HashSet<Numbered>,
+    taken: HashSet<Parts>,
     /// As in MLIR, all names share one counter.
-    next_suffix: u64,
+    next_suffix: u32,
 }
 
 impl SymbolNames {
     pub fn new(ops: &[Op]) -> Self {
         const PARALLEL_FROM_OPS: usize = 4096;
-        let name = |op: &Op| op.symbol_text().map(Numbered::split);
+        let name = |op: &Op| op.symbol_text().map(parts);
         let mut taken = HashSet::with_capacity(ops.len() + ops.len() / 4);
         if ops.len() < PARALLEL_FROM_OPS {
             taken.extend(ops.iter().filter_map(name));
@@ -48,13 +55,14 @@ impl SymbolNames {
     }
 
     /// Takes `wanted` or, if that is in use, `wanted_N`.
-    pub fn claim(&mut self, wanted: Name) -> Numbered {
-        let mut name = Numbered::split(wanted.as_str());
+    pub fn claim(&mut self, wanted: Name) -> Claimed {
+        let (mut name, mut suffix) = (parts(wanted.as_str()), None);
         while !self.taken.insert(name) {
-            name = Numbered(wanted.as_str(), Some(self.next_suffix));
+            suffix = Some(self.next_suffix);
+            name = (wanted.as_str(), suffix);
             self.next_suffix += 1;
         }
-        name
+        Claimed { wanted, suffix }
     }
 }
 

@@ -47,12 +47,16 @@ struct ExportBenchmarks {
 
 impl Pass for ExportBenchmarks {
     fn run(&self, module: &mut Module, context: &mut Context) -> Result<()> {
-        let (mut names, mut tasks) = (SymbolNames::new(module.ops()), Vec::new());
+        let mut tasks = Vec::new();
         let with_bodies = || module.ops().iter().enumerate().filter(|(_, op)| op.body().is_some());
         for (position, op) in with_bodies().filter(|(_, op)| op.is_public()) {
             let found = Flavor::of_editable(op, module)?.zip(op.symbol());
-            tasks.extend(found.map(|(flavor, name)| (position, Task::new(op, flavor, name, &mut names))));
+            tasks
+                .extend(found.map(|(flavor, name)| (position, Task { function: op, flavor, name, names: Vec::new() })));
         }
+        symbols::map_shares(&mut tasks, |tasks| tasks.iter_mut().for_each(|(_, task)| task.choose_names()));
+        let mut taken = SymbolNames::new(module.ops());
+        tasks.iter_mut().flat_map(|(_, task)| &mut task.names).for_each(|name| *name = taken.claim(*name).name());
         let functions = with_bodies().filter_map(|(_, op)| Some((op.symbol()?, op))).collect();
         let additions = symbols::map_shares(&mut tasks, |tasks| {
             let buffers = BufferUses { functions: &functions, searched: HashSet::new(), uses: HashMap::new() };
@@ -67,12 +71,19 @@ impl Pass for ExportBenchmarks {
         drop((tasks, functions));
         context.record(format_args!("{}: {} benchmarks exported", INFO.name, additions.len()));
         let ops = module.ops_mut();
-        for (after, _) in &additions {
-            let function = &mut ops[after - 1];
-            function.set_prop("sym_visibility", Attr::string("private"));
-            function.set_attrs(function.attrs().updated(REFLECTION, None).with("noinline", Attr::unit()));
-        }
-        symbols::insert_all(ops, additions);
+        symbols::make_room(ops, additions.iter().map(|(after, added)| (*after, added.len())));
+        let (mut rest, mut passed) = (&mut ops[..], 0);
+        let places = additions.into_iter().filter_map(|(after, added)| {
+            let function = rest.split_off_mut(..after - std::mem::replace(&mut passed, after))?.last_mut()?;
+            Some((function, rest.split_off_mut(..added.len())?, added))
+        });
+        symbols::map_shares(&mut places.collect_vec(), |places| {
+            for (function, room, added) in places {
+                function.set_prop("sym_visibility", Attr::string("private"));
+                function.set_attrs(function.attrs().updated(REFLECTION, None).with("noinline", Attr::unit()));
+                room.swap_with_slice(added);
+            }
+        });
         Ok(())
     }
 }
@@ -82,16 +93,15 @@ struct Task<'a> {
     function: &'a Op,
     flavor: Flavor,
     name: Name,
-    globals: Vec<Name>,
-    entry_name: Name,
+    /// Those of its inputs, and then that of its benchmark.
+    names: Vec<Name>,
 }
 
-impl<'a> Task<'a> {
-    fn new(function: &'a Op, flavor: Flavor, name: Name, names: &mut SymbolNames) -> Self {
-        let mut claim = |wanted: String| names.claim(Name::new(&wanted)).name();
-        let indices = 0..function.function_signature().0.len();
-        let globals = indices.map(|index| claim(format!("{name}_benchmark_arg{index}"))).collect();
-        Self { function, flavor, name, globals, entry_name: claim(format!("{name}_benchmark")) }
+impl Task<'_> {
+    fn choose_names(&mut self) {
+        let inputs =
+            (0..self.function.function_signature().0.len()).map(|index| format!("{}_benchmark_arg{index}", self.name));
+        self.names = inputs.chain([format!("{}_benchmark", self.name)]).map(|name| Name::new(&name)).collect();
     }
 }
 
@@ -104,10 +114,10 @@ struct Exporter<'a> {
 impl<'a> Exporter<'a> {
     /// The ops that follow the function: its inputs, and then its benchmark.
     fn benchmark(&mut self, task: &Task<'a>) -> Result<Vec<Op>, String> {
-        let &Task { function, flavor, name, entry_name, .. } = task;
+        let (&Task { function, flavor, name, .. }, entry_name) = (task, task.names[task.names.len() - 1]);
         let (mut ops, mut builder, mut arguments) = (Vec::new(), Builder::new(function, &[]), Vec::new());
         for (index, &argument) in function.body().into_iter().flat_map(|entry| &entry.args).enumerate() {
-            let global = task.globals[index];
+            let global = task.names[index];
             let ty = self.input(function, argument, global, &mut ops);
             let ty = ty.map_err(|reason| format!("cannot make up argument {index} for a benchmark: {reason}"))?;
             let value =

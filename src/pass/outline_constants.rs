@@ -17,7 +17,7 @@ use itertools::Itertools;
 use super::builder::pinned_global;
 use super::{Context, Pass, PassInfo, symbols};
 use crate::dialect::{Dialects, Traits};
-use crate::ir::{Attr, AttrKind, Dict, Module, Name, Numbered, Op, Payload, SymbolNames, Type};
+use crate::ir::{Attr, AttrKind, Claimed, Dict, Module, Name, Op, Payload, SymbolNames, Type};
 use crate::source::{Result, Source};
 use crate::syntax::Cursor;
 
@@ -48,11 +48,16 @@ impl Pass for OutlineConstants {
         names.reserve(count);
         // Names are numbered in the order of the text, so only this step cannot be shared between threads.
         let claimed = wanted.into_iter().map(|wanted| wanted.into_iter().map(|name| names.claim(name)).collect_vec());
-        let mut tasks = ops.iter_mut().zip(claimed).collect_vec();
-        let globals = symbols::map_shares(&mut tasks, |tasks| {
-            tasks.iter_mut().map(|(function, names)| outline(function, names, inherited, dialects)).collect_vec()
+        let claimed = claimed.collect_vec();
+        symbols::make_room(ops, claimed.iter().map(Vec::len).enumerate());
+        let mut rest = &mut ops[..];
+        let tasks =
+            claimed.iter().filter_map(|names| Some((rest.split_off_mut(..=names.len())?.split_last_mut()?, names)));
+        symbols::map_shares(&mut tasks.collect_vec(), |tasks| {
+            for ((function, globals), names) in tasks {
+                outline(function, globals, names, inherited, dialects);
+            }
         });
-        symbols::insert_all(ops, globals.into_iter().flatten().enumerate().collect());
         context.record(format_args!("{}: {count} constants outlined", INFO.name));
         Ok(())
     }
@@ -74,25 +79,27 @@ fn wanted_names(function: &Op, dialects: &Dialects) -> Vec<Name> {
     names
 }
 
-/// Turns the constants in `function` into loads, and returns their globals, which get these `names`.
-fn outline(function: &mut Op, names: &[Numbered], inherited: Dict, dialects: &Dialects) -> Vec<Op> {
-    let mut globals = Vec::with_capacity(names.len());
-    if !names.is_empty() {
-        let ([load, target], immutable) =
-            (["util.global.load", "global"].map(Name::new), ("is_immutable".into(), Attr::unit()));
-        symbols::walk_scope_mut(function, dialects, inherited, &mut |op, inherited| {
-            let inherited = hoistable(op, inherited);
-            if let Some(value) = outlined_value(op) {
-                let name = names[globals.len()].name();
-                let global = pinned_global(name, op.results()[0].ty, Some(value)).located_at(op);
-                globals.push_mut(global).set_attrs(inherited);
-                let props = Dict::from_iter([(target, Attr::symbol(name)), immutable]);
-                op.replace_with(Op { props, ..Op::new(load, &[], &[]) });
-            }
-            inherited
-        });
+/// Turns the constants in `function` into loads of `globals`, which it makes with these `names`.
+fn outline(function: &mut Op, globals: &mut [Op], names: &[Claimed], inherited: Dict, dialects: &Dialects) {
+    if names.is_empty() {
+        return;
     }
-    globals
+    let ([load, target], immutable) =
+        (["util.global.load", "global"].map(Name::new), ("is_immutable".into(), Attr::unit()));
+    let mut places = globals.iter_mut().zip(names);
+    symbols::walk_scope_mut(function, dialects, inherited, &mut |op, inherited| {
+        let inherited = hoistable(op, inherited);
+        if let Some(value) = outlined_value(op)
+            && let Some((global, name)) = places.next()
+        {
+            let name = name.name();
+            *global = pinned_global(name, op.results()[0].ty, Some(value)).located_at(op);
+            global.set_attrs(inherited);
+            let props = Dict::from_iter([(target, Attr::symbol(name)), immutable]);
+            op.replace_with(Op { props, ..Op::new(load, &[], &[]) });
+        }
+        inherited
+    });
 }
 
 fn outlined_value(op: &Op) -> Option<Attr> {

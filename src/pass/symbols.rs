@@ -69,16 +69,15 @@ pub(super) fn map_shares<T: Send, R: Send>(items: &mut [T], work: impl Fn(&mut [
     if items.len() < 4 * SHARE { vec![work(items)] } else { items.par_chunks_mut(SHARE).map(work).collect() }
 }
 
-/// Puts the ops of each list in `additions` before the op at its position. Positions must rise.
-pub(super) fn insert_all(ops: &mut Vec<Op>, additions: Vec<(usize, Vec<Op>)>) {
+/// Makes room for each count of ops before the op at its position, and fills it with blanks. Positions must rise.
+pub(super) fn make_room(ops: &mut Vec<Op>, rooms: impl DoubleEndedIterator<Item = (usize, usize)> + Clone) {
     // Working from the end moves each op once, and needs no second list.
-    let mut unmoved = ops.len();
-    let mut gap: usize = additions.iter().map(|(_, added)| added.len()).sum();
+    let (mut unmoved, mut gap) = (ops.len(), rooms.clone().map(|(_, count)| count).sum());
+    let name = Name::new("");
     ops.reserve_exact(gap);
-    ops.resize(unmoved + gap, Op::new("", &[], &[]));
-    for (position, added) in additions.into_iter().rev() {
+    ops.resize_with(unmoved + gap, || Op::new(name, &[], &[]));
+    for (position, count) in rooms.rev() {
         (position..unmoved).rev().for_each(|at| ops.swap(at, at + gap));
-        (unmoved, gap) = (position, gap - added.len());
-        ops[position + gap..].iter_mut().zip(added).for_each(|(place, op)| *place = op);
+        (unmoved, gap) = (position, gap - count);
     }
 }

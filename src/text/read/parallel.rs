@@ -14,7 +14,7 @@ use crate::syntax::Parsed;
 /// Less text than this is not worth a thread.
 const SMALLEST_SHARE: usize = 1 << 18;
 /// More shares than threads even out the work.
-const SHARES_PER_THREAD: usize = 4;
+const SHARES_PER_THREAD: usize = 8;
 
 impl<'a> Reader<'a> {
     /// Adds to `ops` any number of the ops that start here, directly in the file or in its outermost module, and

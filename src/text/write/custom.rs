@@ -42,13 +42,18 @@ impl<'a> Format<'a> {
         format
     }
 
+    fn leftover(&self, op: &Op) -> impl Iterator<Item = &'static (Name, Attr)> {
+        op.props().entries().iter().filter(|(key, _)| !self.written.contains(key))
+    }
+
     /// The properties that no piece writes, as a dictionary spells them.
     fn leftover_props(&self, op: &Op, def: &OpDef) -> Dict {
         let spelled = |&(key, plain): &(Name, Attr)| match def.attribute(key) {
             Some(attribute) if attribute.quoted => (key, quoted(plain)),
             attribute => (key, attribute.and_then(|attribute| attribute.kind.encode(plain)).unwrap_or(plain)),
         };
-        op.props().entries().iter().filter(|(key, _)| !self.written.contains(key)).map(spelled).collect()
+        let mut leftover = self.leftover(op).peekable();
+        if leftover.peek().is_none() { Dict::default() } else { leftover.map(spelled).collect() }
     }
 }
 
@@ -76,6 +81,7 @@ impl<'a> Subject<'a> {
     pub fn values(&self, target: Target) -> &'a [Value] {
         match target {
             Target::Operands(group) => self.operands(group),
+            Target::Results(_) if self.def.results.len() == 1 => self.op.results(),
             Target::Results(group) => {
                 Self::part(self.op.results(), self.def.result_ranges(self.op.results().len()), group)
             }
@@ -114,27 +120,32 @@ fn spelled(kind: &Kind, plain: Attr) -> impl fmt::Display {
             write!(f, "[{}]", items.iter().map(|&one| spelled(item, one).to_string()).format(", "))
         }
         (Kind::Int(_), ..) => write!(f, "{}", plain.literal()),
-        _ => write!(f, "{plain}"),
+        _ => fmt::Display::fmt(&plain, f),
     })
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn subject(&mut self, op: &'a Op, def: &'a OpDef) -> Subject<'a> {
+    /// `None` if the op has no custom form that the reader of the input is sure to accept.
+    pub(super) fn subject(&mut self, op: &'a Op, def: &'a OpDef) -> Option<Subject<'a>> {
         let format = self.formats.entry(def.name).or_insert_with(|| Format::of(def).into()).clone();
+        let is_spelling_unknown = format.prop_dict == Some(true) && !self.layout.angled_props.contains_key(&def.name);
+        if is_spelling_unknown && format.leftover(op).next().is_some() {
+            return None;
+        }
         let (leftover_props, operand_ranges) =
             (format.leftover_props(op, def), def.operand_ranges(op.operands().len(), op.props()));
-        Subject { op, def, format, leftover_props, operand_ranges, spaced: true, after_punctuation: false }
+        let subject =
+            Subject { op, def, format, leftover_props, operand_ranges, spaced: true, after_punctuation: false };
+        self.can_print_custom(&subject).then_some(subject)
     }
 
-    /// Whether the format can say all that the op holds, in a way that the reader of the input accepts.
-    pub(super) fn can_print_custom(&self, subject: &Subject) -> bool {
+    /// Whether the format can say all that the op holds.
+    fn can_print_custom(&self, subject: &Subject) -> bool {
         let Subject { op, def, format, leftover_props, .. } = subject;
         let is_declared = |(key, _): &(Name, Attr)| def.attribute(*key).is_some();
-        let is_spelling_unknown = format.prop_dict == Some(true) && !self.layout.angled_props.contains_key(&def.name);
         def.syntax.is_some()
             && leftover_props.entries().iter().all(is_declared)
             && (op.attrs().is_empty() && leftover_props.is_empty() || format.has_attr_dict)
-            && (leftover_props.is_empty() || !is_spelling_unknown)
             && format.hooks.iter().all(|(hook, arguments)| self.can_print_hook(subject, *hook, arguments))
     }
 

@@ -212,8 +212,7 @@ impl<'a> Printer<'a> {
         if let Some(carrier) = def.and_then(|def| self.dialects.wrap_in_carrier(op, def)) {
             return self.carrier(&carrier);
         }
-        let subject = def.filter(|_| op.form() == Form::Custom).map(|def| self.subject(op, def));
-        match subject.filter(|subject| self.can_print_custom(subject)) {
+        match def.filter(|_| op.form() == Form::Custom).and_then(|def| self.subject(op, def)) {
             Some(subject) => self.custom_op(subject),
             None => self.generic_op(op, def),
         }
