@@ -1,8 +1,9 @@
 //! What the forms of a rule file compile to.
 
-use std::ops::Range;
 use std::sync::Arc;
 
+use super::notation::Lazy;
+use super::recipe::Recipe;
 use super::{Datum, Expr, Input};
 use crate::dialect::Kind;
 use crate::ir::{Attr, Dict, Name, Type};
@@ -39,10 +40,10 @@ pub(crate) struct Rule {
     /// It holds for real numbers, but not for floats.
     pub fast_math: bool,
     pub is_builtin: bool,
-    /// Its part of the set's rows.
-    pub rows: Range<usize>,
     /// Why it is believed though it cannot be tested.
     pub trusted: Option<String>,
+    /// One for each direction.
+    pub(super) recipes: Lazy<Vec<Recipe>>,
 }
 
 /// A rule with one row of its `:for` table, one alternative of each `or`, and one direction.

@@ -6,18 +6,17 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::builtin::builtin_sets;
-use super::compile::Fragment;
+use super::catalog::{self, Kind};
+use super::notation::{Lazy, read_fragment, read_table};
 use super::recipe::{Deed, Recipe};
 use super::{Claim, Rule, RuleSet};
 use crate::dialect::{Arity, Dialects};
 use crate::ir::Name;
 use crate::source::sexp::{self, Arguments, Sexp};
-use crate::source::{Diagnostic, Result, Severity, Source, did_you_mean};
+use crate::source::{Diagnostic, Excerpt, Result, Severity, Source, did_you_mean};
 
 /// How deep includes may nest.
 const MAX_INCLUDE_DEPTH: usize = 64;
-/// How many variants the rows and the `or`s of one rule may make together.
-const MAX_VARIANTS: usize = 1 << 14;
 
 const FORMS: [&str; 12] = [
     "rule",
@@ -65,14 +64,40 @@ impl RuleSet {
             })?,
         };
         open.push(key);
-        self.read(&source, open)?;
+        match builtin {
+            Some(_) if self.is_deferring() => self.list(name, &source, open)?,
+            _ => self.read(&source, open)?,
+        }
         self.loaded.extend(open.pop());
         Ok(())
     }
 
+    /// Adds the forms of the built-in `set`, and reads only those that cannot wait.
+    fn list(&mut self, set: &str, source: &Arc<Source>, open: &mut Vec<String>) -> Result<()> {
+        for (position, entry) in catalog::forms(set) {
+            let (place, name) = (source.excerpt(entry.span), source.excerpt(entry.name));
+            let definitions = &mut self.vocabulary.definitions;
+            match entry.kind {
+                Kind::Rule(claim) => {
+                    let rule =
+                        self.add_rule(Some(&name).filter(|name| !name.text().is_empty()), claim, Lazy::unread(place))?;
+                    self.shelves.waiting.insert(position, rule as u32);
+                }
+                Kind::Fragment => _ = definitions.fragments.insert(name.text().into(), Lazy::unread(place)),
+                Kind::Table => _ = definitions.tables.insert(name.text().into(), Lazy::unread(place)),
+                Kind::Other => self.read_forms(sexp::read_part(&place)?, open)?,
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn read(&mut self, source: &Arc<Source>, open: &mut Vec<String>) -> Result<()> {
-        let folder = Path::new(source.name()).parent().unwrap_or(Path::new(""));
-        for form in sexp::read(source)? {
+        self.read_forms(sexp::read(source)?, open)
+    }
+
+    fn read_forms(&mut self, forms: Vec<Sexp>, open: &mut Vec<String>) -> Result<()> {
+        for form in forms {
+            let folder = Path::new(form.place.source.name()).parent().unwrap_or(Path::new(""));
             let (head, items) =
                 form.call().ok_or_else(|| form.error("expected a form such as `(rule NAME LEFT RIGHT)`"))?;
             match head {
@@ -85,9 +110,9 @@ impl RuleSet {
                 "fold-constants" => self.fold_constants(&form, items)?,
                 "pattern" | "define" => self.fragment(&form, items)?,
                 "table" => {
-                    let (name, rows) =
-                        items.split_first().ok_or_else(|| form.error("expected `(table NAME ROW …)`"))?;
-                    self.tables.insert(name.expect_atom("a name")?.to_owned(), rows.to_vec());
+                    let (name, rows) = read_table(&form, items)?;
+                    self.stop_deferring();
+                    self.vocabulary.definitions.tables.insert(name.to_owned(), Lazy::ready(&form, rows));
                 }
                 "import" => items.iter().try_for_each(|name| self.import(name, folder))?,
                 "include" => {
@@ -103,47 +128,27 @@ impl RuleSet {
 
     /// Adds a rule with no variants yet, and returns its position.
     fn declare(&mut self, name: Option<&Sexp>, claim: Claim, form: &Sexp, arguments: &Arguments) -> Result<usize> {
-        let word = name
-            .map(|name| {
-                name.word().filter(|word| !word.starts_with('?')).ok_or_else(|| name.error("expected the rule's name"))
-            })
-            .transpose()?;
-        let rule = Rule {
-            name: Name::new(word.unwrap_or_default()),
-            claim,
-            place: form.place.clone(),
-            is_builtin: form.place.source.is_builtin(),
-            rows: self.rows.len()..self.rows.len(),
-            fast_math: switch(arguments, "fast-math")?,
-            trusted: arguments
-                .get("trusted")
-                .map(|why| why.expect_atom("a reason in quotes").map(str::to_owned))
-                .transpose()?,
-        };
-        if let Some(name) = name
-            && let Some(earlier) = self.names.insert(rule.name, self.rules.len())
-        {
-            return Err(name.error(format!(
-                "there is already a rule named `{}`, at {}",
-                rule.name,
-                self.rules[earlier].place.location()
-            )));
+        if let Some(name) = name.filter(|name| name.word().is_none_or(|word| word.starts_with('?'))) {
+            return Err(name.error("expected the rule's name"));
         }
-        self.rules.push(rule);
-        Ok(self.rules.len() - 1)
+        let fast_math = switch(arguments, "fast-math")?;
+        let trusted = arguments.get("trusted").map(|why| why.expect_atom("a reason in quotes")).transpose()?;
+        let rule = self.add_rule(name.map(|name| &name.place), claim, Lazy::ready(form, Vec::new()))?;
+        (self.rules[rule].fast_math, self.rules[rule].trusted) = (fast_math, trusted.map(str::to_owned));
+        Ok(rule)
     }
 
-    /// Adds the variants that match `left`.
-    fn add_variants(&mut self, rule: usize, left: &Sexp, deed: Deed, arguments: &Arguments) -> Result<()> {
-        let (recipe, mut count) = (Arc::new(Recipe::new(rule, left, deed, arguments, &self.tables)?), 0);
-        for row in 0..recipe.rows {
-            count += self.add_row(&recipe, row)?;
-            if count > MAX_VARIANTS {
-                let message = format!("its rows and `or`s make more than the limit of {MAX_VARIANTS} variants");
-                return Err(left.error(message));
-            }
+    fn add_rule(&mut self, name: Option<&Excerpt>, claim: Claim, recipes: Lazy<Vec<Recipe>>) -> Result<usize> {
+        let (word, place) = (Name::new(name.map_or("", Excerpt::text)), recipes.place.clone());
+        if let Some(name) = name
+            && let Err(earlier) = self.names.try_insert(word, self.rules.len())
+        {
+            let earlier = self.rules[*earlier.entry.get()].place.location();
+            return Err(name.error(format!("there is already a rule named `{word}`, at {earlier}")));
         }
-        Ok(())
+        let is_builtin = place.source.is_builtin();
+        self.rules.push(Rule { name: word, claim, place, is_builtin, fast_math: false, trusted: None, recipes });
+        Ok(self.rules.len() - 1)
     }
 
     fn rewrite(&mut self, claim: Claim, form: &Sexp, items: &[Sexp]) -> Result<()> {
@@ -196,25 +201,9 @@ impl RuleSet {
     }
 
     pub(super) fn fragment(&mut self, form: &Sexp, items: &[Sexp]) -> Result<()> {
-        let arguments = Arguments::with_keys(items, &["when"])?;
-        let [header, body] = arguments.exactly(form, "(FORM (NAME ?parameter …) BODY)")?;
-        let (name, parameters) = header.one_or_many().split_first().ok_or_else(|| header.error("expected a name"))?;
-        let name = name
-            .word()
-            .filter(|word| !word.starts_with(['?', '_']) && !word.contains('.'))
-            .ok_or_else(|| name.error("expected a name with no `.`"))?;
-        if let Some(wrong) = parameters
-            .iter()
-            .find(|parameter| !parameter.word().is_some_and(|word| word.starts_with('?') && !word.ends_with("...")))
-        {
-            return Err(wrong.error("expected a variable"));
-        }
-        let fragment =
-            Fragment { parameters: parameters.to_vec(), body: body.clone(), guard: arguments.get("when").cloned() };
-        if !form.place.source.is_builtin() || self.vocabulary.fragments.contains_key(name) {
-            self.stop_deferring();
-        }
-        self.vocabulary.fragments.insert(name.to_owned(), fragment);
+        let (name, fragment) = read_fragment(form, items)?;
+        self.stop_deferring();
+        self.vocabulary.definitions.fragments.insert(name.to_owned(), Lazy::ready(form, fragment));
         Ok(())
     }
 

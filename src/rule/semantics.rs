@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::compile::{Compiler, Form, Vocabulary};
+use super::compile::{Compiler, Vocabulary};
+use super::notation::Form;
 use super::{Datum, Expr, Scope};
 use crate::dialect::{Arity, Group, OpDef};
 use crate::ir::{Dict, Type};

@@ -64,8 +64,8 @@ pub(super) struct Group {
     needs: Marks,
     /// An integer that the pattern names.
     literal: Option<i32>,
-    /// The op, and the row's position among its filings.
-    filing: (Option<Name>, u32),
+    /// Where the entries come from, until they are there.
+    filing: Filing,
     entries: OnceLock<SmallVec<[Entry; 1]>>,
 }
 
@@ -76,7 +76,7 @@ impl From<Entry> for Group {
             Step::Constant(_, Some(Datum::Int(value))) => (*value).try_into().ok(),
             _ => None,
         });
-        Self { needs: a | b | c, literal, filing: (None, 0), entries: OnceLock::from(SmallVec::from([entry])) }
+        Self { needs: a | b | c, literal, filing: Filing::default(), entries: OnceLock::from(SmallVec::from([entry])) }
     }
 }
 
@@ -161,19 +161,18 @@ impl<'a> Index<'a> {
     /// The variants that start from `root`.
     fn filed(&self, root: Option<Name>) -> OpInfo {
         let mut info = OpInfo::default();
-        for (position, filing) in (0..).zip(self.rules.filings(root)) {
-            let rule = &self.rules.rules[filing.rule];
-            let is_rewrite = matches!(rule.claim, Claim::Equal | Claim::Refines) && !rule.fast_math;
+        for (filing, sketch) in self.rules.filings(root) {
+            let rule = &self.rules.rules[filing.rule as usize];
             match self.wanted {
                 _ if rule.claim == Claim::Costs => self.entries(filing).for_each(|entry| info.file(entry)),
-                Wanted::All if is_rewrite && let Some([a, b]) = filing.sketch => {
+                Wanted::All if let Some([a, b]) = sketch => {
                     let needs = self.marks(a) | self.marks(b);
                     info.depth = info.depth.max(WAITING_DEPTH);
-                    let group = Group { needs, literal: None, filing: (root, position), entries: OnceLock::new() };
+                    let group = Group { needs, literal: None, filing, entries: OnceLock::new() };
                     info.file_rewrite(group, rule.claim == Claim::Refines);
                 }
                 Wanted::All => self.entries(filing).for_each(|entry| info.file(entry)),
-                Wanted::Only(only) if only.rule == filing.rule => self
+                Wanted::Only(only) if only.rule == filing.rule as usize => self
                     .entries(filing)
                     .filter(|entry| std::ptr::eq(only, &*entry.variant))
                     .for_each(|entry| info.file(entry)),
@@ -184,7 +183,7 @@ impl<'a> Index<'a> {
         info
     }
 
-    fn entries(&self, filing: &Filing) -> impl Iterator<Item = Entry> {
+    fn entries(&self, filing: Filing) -> impl Iterator<Item = Entry> {
         self.rules.variants_in(filing).map(|variant| self.entry(variant))
     }
 
@@ -202,14 +201,14 @@ impl<'a> Index<'a> {
                 && integers.as_ref().zip(group.literal).is_none_or(|(all, literal)| all.may_hold(literal))
         };
         groups.iter().filter(may_match).flat_map(|Group { filing, entries, .. }| {
-            entries.get_or_init(|| self.entries(&self.rules.filings(filing.0)[filing.1 as usize]).collect()).as_slice()
+            entries.get_or_init(|| self.entries(*filing).collect()).as_slice()
         })
     }
 
-    fn marks(&self, look: Look) -> Marks {
+    fn marks(&self, look: Look<impl Into<Name>>) -> Marks {
         match look {
             Look::Anything => 0,
-            Look::Op(name) => self.ops.get(&name).map_or(0, |(mark, _)| *mark),
+            Look::Op(name) => self.ops.get(&name.into()).map_or(0, |(mark, _)| *mark),
             Look::Constant(Some(0)) => CONSTANT | ZERO,
             Look::Constant(Some(1)) => CONSTANT | ONE,
             Look::Constant(Some(-1)) => CONSTANT | ALL_ONES,
@@ -264,7 +263,7 @@ impl<'a> Index<'a> {
             let (slot, marks) = match step {
                 Step::Op(op) => (op.term, self.marks(Look::Op(op.name))),
                 Step::Constant(slot, Some(Datum::Int(value))) => {
-                    (*slot, self.marks(Look::Constant((*value).try_into().ok())))
+                    (*slot, self.marks(Look::<Name>::Constant((*value).try_into().ok())))
                 }
                 Step::Constant(slot, _) => (*slot, CONSTANT),
                 Step::Parameter { term, .. } => (*term, PARAMETER),

@@ -61,7 +61,8 @@ impl<'a> Compiler<'a> {
         let Some(function) =
             vocabulary.functions.get(name).cloned().map(Function::Custom).or_else(|| Function::builtin(name))
         else {
-            let defined = vocabulary.fragments.keys().chain(vocabulary.functions.keys()).map(String::as_str);
+            let defined =
+                vocabulary.definitions.fragments.keys().chain(vocabulary.functions.keys()).map(String::as_str);
             return Err(form.sexp.unknown(
                 "function",
                 name,
@@ -132,7 +133,9 @@ impl<'a> Compiler<'a> {
                 None => {
                     let hint = did_you_mean(
                         word,
-                        cases().map(|case| case.as_str()).chain(self.vocabulary.fragments.keys().map(String::as_str)),
+                        cases()
+                            .map(|case| case.as_str())
+                            .chain(self.vocabulary.definitions.fragments.keys().map(String::as_str)),
                     );
                     return Err(
                         form.error(format!("`{word}` is not a number, a type or a case of any attribute{hint}"))

@@ -3,17 +3,15 @@
 mod expr;
 mod operands;
 mod pattern;
-mod sketch;
 mod template;
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-pub(crate) use self::sketch::{Look, Sketch};
 use super::functions::Custom;
 use super::import::Imports;
+use super::notation::{Definitions, Form, Variable};
 use super::{Action, Expr, Guard, Slot, Step, Variant};
 use crate::dialect::{Dialects, OpDef};
 use crate::ir::Name;
@@ -30,107 +28,14 @@ const MAX_ALTERNATIVES: usize = 4096;
 /// Guards with fewer calls are quicker to evaluate than to look up.
 const FEWEST_REMEMBERED_CALLS: usize = 3;
 
-/// A `pattern` or a `define`: text that stands in for a name.
-#[derive(Clone, Debug)]
-pub(super) struct Fragment {
-    pub parameters: Vec<Sexp>,
-    pub body: Sexp,
-    pub guard: Option<Sexp>,
-}
-
 /// What rules can name.
 #[derive(Clone, Default)]
 pub(super) struct Vocabulary {
     pub dialects: Dialects,
-    pub fragments: HashMap<String, Fragment>,
+    pub definitions: Definitions,
     pub functions: HashMap<String, Custom>,
     pub imports: Imports,
 }
-
-/// The text that each parameter stands for.
-#[derive(Clone)]
-enum Frame<'a> {
-    /// In the rule itself. Each text may use the names before its own.
-    Row(&'a [(&'a str, &'a Sexp)]),
-    /// In one use of a fragment, with the number that tells its variables from those of others.
-    Expansion(u32, Rc<[(&'a str, Form<'a>)]>),
-}
-
-impl<'a> Frame<'a> {
-    fn id(&self) -> u32 {
-        if let Self::Expansion(id, _) = self { *id } else { 0 }
-    }
-
-    fn argument(&self, word: &str) -> Option<Form<'a>> {
-        let (sexp, frame) = match self {
-            Self::Row(row) => {
-                row.iter().position(|(name, _)| *name == word).map(|at| (row[at].1, Self::Row(&row[..at])))?
-            }
-            Self::Expansion(_, bindings) => {
-                bindings.iter().find(|(name, _)| *name == word).map(|(_, bound)| (bound.sexp, bound.frame.clone()))?
-            }
-        };
-        Some(Form { sexp, frame, is_argument: true })
-    }
-}
-
-/// Some text, and the meaning of the parameters in it.
-#[derive(Clone)]
-pub(super) struct Form<'a> {
-    pub sexp: &'a Sexp,
-    frame: Frame<'a>,
-    /// It stands here in place of a parameter.
-    is_argument: bool,
-}
-
-impl<'a> Form<'a> {
-    /// `sexp` in the rule itself, where each of `names` stands for the text beside it.
-    pub fn new(sexp: &'a Sexp, names: &'a [(&'a str, &'a Sexp)]) -> Self {
-        Self { sexp, frame: Frame::Row(names), is_argument: false }
-    }
-
-    /// Another piece of the same text.
-    pub fn beside(&self, sexp: &'a Sexp) -> Self {
-        let mut form = Self { sexp, frame: self.frame.clone(), is_argument: false };
-        while let Some(word) = form.sexp.variable()
-            && let Some(bound) = form.frame.argument(word)
-        {
-            form = bound;
-        }
-        form
-    }
-
-    fn word(&self) -> Option<&'a str> {
-        self.sexp.word()
-    }
-
-    /// The first word of a list, and the items after it.
-    fn call(&self) -> Option<(&'a str, &'a [Sexp])> {
-        let (head, rest) = self.sexp.list()?.split_first()?;
-        Some((self.beside(head).word()?, rest))
-    }
-
-    fn variable(&self) -> Option<Variable<'a>> {
-        self.sexp.variable().map(|word| (word.trim_end_matches("..."), self.frame.id()))
-    }
-
-    fn is_splice(&self) -> bool {
-        self.word().is_some_and(|word| word.ends_with("..."))
-    }
-
-    fn error(&self, message: impl Into<String>) -> Diagnostic {
-        self.sexp.error(message)
-    }
-
-    /// The arguments of a form that is written as `usage`.
-    fn exactly<const N: usize>(&self, items: &'a [Sexp], usage: &str) -> Result<[Self; N]> {
-        let items: &[Sexp; N] = items.try_into().map_err(|_| self.error(format!("expected `{usage}`")))?;
-        Ok(items.each_ref().map(|item| self.beside(item)))
-    }
-}
-
-/// A name, and the expansion that it belongs to.
-type Variable<'a> = (&'a str, u32);
 
 /// What a variable stands for.
 #[derive(Clone)]
@@ -252,7 +157,7 @@ impl<'a> Compiler<'a> {
 
     /// The slot of the term that `form` was compiled to, if it was passed to a fragment as one.
     fn argument_slot(&self, form: &Form) -> Option<Slot> {
-        let is_same = |other: &Form| std::ptr::eq(other.sexp, form.sexp) && other.frame.id() == form.frame.id();
+        let is_same = |other: &Form| other.is_same_text(form);
         self.arguments.iter().rev().find(|(other, _)| is_same(other)).map(|(_, slot)| *slot)
     }
 
@@ -285,25 +190,10 @@ impl<'a> Compiler<'a> {
 
     /// The body of the fragment that `form` uses, if it uses one. Its guard joins the rule's.
     fn expand(&mut self, form: &Form<'a>) -> Result<Option<Form<'a>>> {
-        let Some((name, arguments)) = form.call().or(form.word().map(|word| (word, &[][..]))) else { return Ok(None) };
-        let Some(fragment) = self.vocabulary.fragments.get(name) else { return Ok(None) };
-        if arguments.len() != fragment.parameters.len() {
-            return Err(form.error(format!(
-                "`{name}` takes {} arguments, not {}",
-                fragment.parameters.len(),
-                arguments.len()
-            )));
-        }
+        let Some((body, guard)) = self.vocabulary.definitions.expand(form, self.frames + 1)? else { return Ok(None) };
         self.frames += 1;
-        let bindings = fragment
-            .parameters
-            .iter()
-            .zip(arguments)
-            .map(|(name, argument)| (name.place.text(), form.beside(argument)));
-        let inside =
-            Form { sexp: &fragment.body, frame: Frame::Expansion(self.frames, bindings.collect()), is_argument: false };
-        self.pending.extend(fragment.guard.as_ref().map(|guard| (None, inside.beside(guard))));
-        Ok(Some(inside.beside(&fragment.body)))
+        self.pending.extend(guard.map(|guard| (None, guard)));
+        Ok(Some(body))
     }
 
     /// The description of the op that `form` names, which only an op that the rule says is undescribed may lack.
@@ -313,7 +203,7 @@ impl<'a> Compiler<'a> {
             return Ok(def);
         }
         let ops = self.vocabulary.dialects.numbered().map(|(name, _)| name.as_str());
-        let mut hint = did_you_mean(name, ops.chain(self.vocabulary.fragments.keys().map(String::as_str)));
+        let mut hint = did_you_mean(name, ops.chain(self.vocabulary.definitions.fragments.keys().map(String::as_str)));
         if hint.is_empty() && name.contains('.') {
             hint = format!("; describe it in a dialect file, or add `:undescribed ({name})` to the rule");
         }

@@ -76,14 +76,9 @@ pub(super) fn fixed_attribute(value: &Datum, attribute: Option<&AttrDef>, form: 
     Ok(plain.filter(|&plain| !attribute.is_some_and(|attribute| attribute.is_default(plain))))
 }
 
-/// Whether `form` may stand for any number of operands.
-pub(super) fn is_many(form: &Form) -> bool {
-    form.is_splice() || form.call().is_some_and(|(head, _)| matches!(head, "each" | "splice"))
-}
-
 fn check_count(def: &OpDef, form: &Form, operands: &[Form]) -> Result<()> {
     let singles = def.operands.iter().filter(|group| group.arity == Arity::One).count();
-    let fixed = operands.iter().filter(|operand| !is_many(operand)).count();
+    let fixed = operands.iter().filter(|operand| !operand.is_many()).count();
     let is_open = singles < def.operands.len();
     if if fixed < operands.len() {
         is_open || fixed <= singles
@@ -115,7 +110,7 @@ fn grouped<'a>(def: &OpDef, form: &Form<'a>, operands: Vec<Form<'a>>) -> Result<
         });
         match named {
             Some((group, items)) => groups[group].extend(items.iter().map(|item| operand.beside(item))),
-            None if is_many(&operand) => return Err(usage()),
+            None if operand.is_many() => return Err(usage()),
             None => groups[singles.next().ok_or_else(usage)?].push(operand),
         }
     }

@@ -156,7 +156,8 @@ impl<'a> Compiler<'a> {
     /// Whether `form` names no variable and no term.
     fn is_closed(&self, form: &Form<'a>) -> bool {
         let is_term = |head: &str| {
-            head.contains('.') || form.is_argument && (head == "const" || self.vocabulary.fragments.contains_key(head))
+            head.contains('.')
+                || form.is_argument && (head == "const" || self.vocabulary.definitions.fragments.contains_key(head))
         };
         match form.call() {
             Some((head, items)) => !is_term(head) && items.iter().all(|item| self.is_closed(&form.beside(item))),

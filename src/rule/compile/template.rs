@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::operands::{OpForm, fixed_attribute, is_many};
+use super::operands::{OpForm, fixed_attribute};
 use super::pattern::{body_form, constant_form, result_form};
 use super::{Compiler, Form, Meaning};
 use crate::dialect::{Arity, OpDef, Traits, TypeExpr};
@@ -178,7 +178,7 @@ impl<'a> Compiler<'a> {
         let operands = op.operands.concat();
         match inputs.filter(|_| dialect(callee.name()) == dialect(op.name)) {
             None => Err(name.error(format!("`{}` cannot call this `{}`", op.name, callee.name()))),
-            Some(count) if count != operands.len() && !operands.iter().any(is_many) => {
+            Some(count) if count != operands.len() && !operands.iter().any(Form::is_many) => {
                 Err(form.error(format!("the callee takes {count} operands, not {}", operands.len())))
             }
             Some(_) => Ok(Some(callee)),

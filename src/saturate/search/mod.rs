@@ -237,7 +237,7 @@ impl Search<'_, '_> {
 
     /// Goes back to the nodes that have something new below them, until there are none or the budget ends.
     fn saturate(&mut self) {
-        let mut wants_joins = self.graph.analysis.store.context.index.rules.has_joins;
+        let mut wants_joins = self.graph.analysis.store.context.index.rules.shelves.has_joins;
         loop {
             self.add_constants();
             while std::mem::take(&mut self.graph.analysis.needs_repair) {
