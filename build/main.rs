@@ -74,6 +74,12 @@ impl Catalog {
             ("pattern" | "define", [header, ..]) => ("Fragment", header.one_or_many().first()),
             ("table", [name, ..]) => ("Table", Some(name)),
             ("rule", [name, rest @ ..]) if self.add_rows(rest, definitions)? => ("Rule(Claim::Equal)", Some(name)),
+            ("refine", [name, rest @ .., key, value])
+                if (key.word(), value.word()) == (Some(":fast-math"), Some("true"))
+                    && self.add_rows(rest, definitions)? =>
+            {
+                ("FastRefinement", Some(name))
+            }
             ("refine", [name, rest @ ..]) if self.add_rows(rest, definitions)? => ("Rule(Claim::Refines)", Some(name)),
             ("cost", items) if self.add_rows(items, definitions)? => ("Rule(Claim::Costs)", None),
             _ => ("Other", None),

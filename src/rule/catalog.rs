@@ -18,6 +18,8 @@ pub(crate) enum Look<Op> {
 pub(super) enum Kind {
     /// A rule or a cost whose rows are all in [`ROWS`].
     Rule(Claim),
+    /// The same, for a refinement with `:fast-math true`.
+    FastRefinement,
     Fragment,
     Table,
     /// It has to be read at once.

@@ -78,9 +78,11 @@ impl RuleSet {
             let (place, name) = (source.excerpt(entry.span), source.excerpt(entry.name));
             let definitions = &mut self.vocabulary.definitions;
             match entry.kind {
-                Kind::Rule(claim) => {
+                Kind::Rule(_) | Kind::FastRefinement => {
+                    let claim = if let Kind::Rule(claim) = entry.kind { claim } else { Claim::Refines };
                     let rule =
                         self.add_rule(Some(&name).filter(|name| !name.text().is_empty()), claim, Lazy::unread(place))?;
+                    self.rules[rule].fast_math = matches!(entry.kind, Kind::FastRefinement);
                     self.shelves.waiting.insert(position, rule as u32);
                 }
                 Kind::Fragment => _ = definitions.fragments.insert(name.text().into(), Lazy::unread(place)),
