@@ -94,6 +94,7 @@ impl Language for Node {
 
 /// All that tells one op from another, but for its operands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub(super) struct OpKey {
     pub name: Name,
     pub props: Dict,

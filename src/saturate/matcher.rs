@@ -363,7 +363,7 @@ impl Run<'_, '_> {
             return true;
         }
         path.drops_flags |= head.has_flags;
-        if pattern.rest.is_none() && !head.meaningful.iter().all(|&name| is_named(name)) {
+        if pattern.rest.is_none() && !head.meaningful.entries().iter().all(|(name, _)| is_named(*name)) {
             return false;
         }
         let passes_on = pattern.term == 0 && self.store.context.index.rules.passes_on_annotations(self.variant);

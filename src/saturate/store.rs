@@ -19,25 +19,26 @@ use crate::dialect::Traits;
 use crate::ir::{Attr, Dict, Name, Op, Type, TypeKind};
 use crate::rule::{Global, KnownInt, World};
 
-/// An [`OpKey`], with what follows from it.
+/// An [`OpKey`], with what follows from it. What the matcher reads comes first, to share a cache line.
+#[repr(C)]
 pub(super) struct Head<'a> {
-    pub key: OpKey,
-    pub info: &'a OpInfo,
-    pub label: Label,
-    pub facts: Facts,
     /// It has no annotations, and no properties that its description lacks.
     pub is_plain: bool,
     pub has_flags: bool,
     /// It works on elements of a dialect's type, such as quantized ones, whose arithmetic no built-in rule knows.
     pub has_foreign_elements: bool,
+    is_well_formed: OnceCell<bool>,
     /// The properties that a pattern must name: all but flags and the sizes of groups.
-    pub meaningful: Vec<Name>,
+    pub meaningful: Dict,
+    pub info: &'a OpInfo,
+    pub key: OpKey,
+    pub label: Label,
+    pub facts: Facts,
     /// Where each group of operands lies, for an op that records their sizes.
     pub groups: Vec<Range<usize>>,
     pub shape_operand: Option<usize>,
     /// Its cost, once known, if that does not depend on its operands' values.
     pub cost: Cell<Option<f64>>,
-    is_well_formed: OnceCell<bool>,
 }
 
 /// Ids are given out in the order of first use, so they are the same on every run.
@@ -170,12 +171,11 @@ impl<'a> Store<'a> {
         let grouped = info.def().filter(|def| def.has_segments());
         let groups =
             grouped.and_then(|def| def.operand_ranges(key.operands.len(), key.props)).unwrap_or_default().into_vec();
-        let names = key.props.entries().iter().map(|(name, _)| *name).filter(|_| value.is_none() || info.is_matched);
-        let is_flag = |name: &Name| {
-            info.def().and_then(|def| def.attribute(*name)).is_some_and(|attribute| attribute.kind.is_droppable())
+        let is_flag = |name: Name| {
+            info.def().and_then(|def| def.attribute(name)).is_some_and(|attribute| attribute.kind.is_droppable())
         };
-        let has_flags = names.clone().any(|name| is_flag(&name));
-        let meaningful = names.filter(|name| !(is_flag(name) || grouped.is_some() && *name == Op::SEGMENTS)).collect();
+        let has_flags = key.props.entries().iter().any(|(name, _)| is_flag(*name));
+        let meaningful = key.props.filter(|name| !(is_flag(name) || grouped.is_some() && name == Op::SEGMENTS));
         let is_foreign = |ty: &Type| ty.shaped().is_some() && ty.element().dialect().is_some();
         let mut head = Head {
             has_foreign_elements: key.operands.iter().chain(&key.results).any(is_foreign),

@@ -6,15 +6,17 @@
 //! Only true equalities merge classes. A match that is a refinement becomes an offer, which extraction may take but
 //! which nothing can follow backwards.
 
+mod outlines;
 mod range;
 mod rewrite;
 
 use std::collections::VecDeque;
 
 use egg::Id;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
+use self::outlines::Outlines;
 use self::range::Unfolded;
 use super::budget::Budget;
 use super::build::Plan;
@@ -25,7 +27,6 @@ use super::language::{Label, Node};
 use super::matcher::{Matcher, View};
 use super::report::Tally;
 use super::terms::Terms;
-use crate::ir::{Dict, Name};
 
 /// How many new classes may each wait for the next to be completed. Past that, nodes wait for the next iteration.
 const MAX_NESTING: usize = 96;
@@ -55,9 +56,6 @@ struct Progress {
     matched: Option<Time>,
 }
 
-/// An op with one or two operands, told by no more than a right side states.
-type Outline = (Name, Dict, Id, Id);
-
 struct Search<'a, 'b> {
     graph: Graph<'a, 'b>,
     tally: &'a mut Tally,
@@ -67,9 +65,7 @@ struct Search<'a, 'b> {
     users: Vec<Vec<Id>>,
     offers: Vec<Offer>,
     offered: HashSet<(Id, Id)>,
-    /// The class of each op that a rewrite has made or found. In a dense graph most matches only find again what
-    /// is there, and this tells so without working out any type.
-    outlines: HashMap<Outline, Id>,
+    outlines: Outlines,
     /// The nodes whose matches were not all applied.
     unfinished: Vec<Id>,
     unfolded: Unfolded,

@@ -33,7 +33,7 @@ impl Search<'_, '_> {
                     _ => return None,
                 };
                 let outline = (op.name, op.props, self.outlined(a, slots)?, self.outlined(b, slots)?);
-                self.outlines.get(&outline).map(|&class| self.leader(class))
+                self.outlines.get(outline).map(|class| self.leader(class))
             }
             _ => None,
         }
@@ -164,7 +164,7 @@ impl Search<'_, '_> {
         let outline = head.zip(ends).map(|(key, (&a, &b))| (key.name, key.props, self.leader(a), self.leader(b)));
         self.graph.analysis.now += 1;
         let (id, is_new) = self.add(node, origin);
-        self.outlines.extend(outline.map(|outline| (outline, id)));
+        outline.into_iter().for_each(|outline| self.outlines.insert(outline, id));
         if is_new {
             self.spend(origin, entry.variant.rule, PER_NODE);
             match added {

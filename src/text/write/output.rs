@@ -6,6 +6,9 @@ use std::io::{self, BufWriter, Write};
 use crate::ir::layout::Layout;
 use crate::source::Span;
 
+/// For a longer write, Linux caches the file in huge pages, which a virtual machine is slow to supply.
+const LONGEST_WRITE: usize = 1 << 18;
+
 pub(super) struct Output<'a> {
     sink: BufWriter<&'a mut dyn Write>,
     /// The first error. Nothing is written after it.
@@ -144,7 +147,7 @@ impl<'a> Output<'a> {
             // A comment on a line of its own takes one line break with it: at the very start, the one after it.
             from = (comment.end + u32::from(self.last_byte.is_none() && before.is_empty())).min(span.end) as usize;
         }
-        self.raw(&self.source[from..span.end as usize]);
+        self.source.as_bytes()[from..span.end as usize].chunks(LONGEST_WRITE).for_each(|part| self.raw(part));
     }
 
     pub fn finish(mut self) -> io::Result<()> {
