@@ -13,8 +13,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-use notation::{Definitions, Form, Lazy, read_fragment, read_table};
-use sketch::{Look, Sketch, sketches};
+use notation::{Definitions, Form, Lazy, Look, read_fragment, read_table};
+use sketch::{Sketch, sketches};
 use source::sexp::{self, Arguments, Sexp};
 use source::{Result, Source, Span};
 
@@ -114,7 +114,7 @@ impl Catalog {
 
     fn into_rust(self) -> Result<String, std::fmt::Error> {
         let (mut ops, mut rows, mut text) = (Vec::new(), Vec::new(), String::new());
-        let spelled = |look: &Look| match look {
+        let spelled = |look: &Look<String>| match look {
             Look::Op(op) => format!("Look::Op({})", self.ops.keys().take_while(|other| *other != op).count()),
             _ => format!("Look::{look:?}"),
         };

@@ -2,18 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::notation::{Definitions, Form};
-
-/// What a pattern asks of an operand.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Look {
-    Anything,
-    Op(String),
-    Constant(Option<i8>),
-}
+use crate::notation::{Definitions, Form, Look};
 
 /// What a pattern asks of the first two operands of its root.
-pub type Sketch = [Look; 2];
+pub(crate) type Sketch = [Look<String>; 2];
 
 /// Each op that the pattern `form` can start from, with what all its ways to do so ask. `None` if it can start from
 /// anything else.
@@ -41,7 +33,7 @@ pub(crate) fn sketches<'a>(form: &Form<'a>, definitions: &'a Definitions) -> Opt
     Some(found)
 }
 
-fn look<'a>(form: Form<'a>, definitions: &'a Definitions) -> Option<Look> {
+fn look<'a>(form: Form<'a>, definitions: &'a Definitions) -> Option<Look<String>> {
     let form = unwrapped(form, definitions)?;
     match form.call()? {
         ("const", [value, ..]) => Some(Look::Constant(form.beside(value).word().and_then(|word| word.parse().ok()))),

@@ -51,7 +51,7 @@ impl Explain {
     pub fn run(&self, dialects: &Dialects) -> Result<(), Failure> {
         let pipeline = self.passes.or_saturate().pipeline(dialects)?;
         let mut module = text::read(&open_input(&self.input)?, dialects)?;
-        self.value.iter().try_for_each(|value| expect_value(value, &module))?;
+        let unnamed = self.value.as_ref().and_then(|value| expect_value(value, &module).err());
         let (function, mut context) =
             (self.function.as_ref().map(|name| name.trim_start_matches('@').to_owned()), Context::new(dialects));
         context.inquiry = Some(Inquiry { function, why_not: self.why_not.clone(), pictures: self.emit != Form::Steps });
@@ -65,7 +65,11 @@ impl Explain {
             found.iter().filter_map(|one| Some((one.function.as_str(), one.picture.as_ref()?))).collect();
         let text = match (self.emit, &self.why_not) {
             (Form::Steps, Some(rule)) => why_not(rule, found, &context)?,
-            (Form::Steps, None) => self.steps(found),
+            (Form::Steps, None) => match (self.steps(found), unnamed) {
+                (Some(steps), _) => steps,
+                (None, Some(error)) => return Err(error.into()),
+                (None, None) => format!("No rule changed {}.\n", self.value.as_deref().unwrap_or("any value")),
+            },
             _ if pictures.is_empty() => return Err(Diagnostic::error("no pass made an e-graph; add --saturate").into()),
             (Form::Dot, _) => Picture::to_dot(&pictures),
             (Form::EgraphJson, _) => Picture::to_json(&pictures),
@@ -73,7 +77,7 @@ impl Explain {
         Ok(output::write(self.output.as_deref(), |sink| sink.write_all(text.as_bytes()))?)
     }
 
-    fn steps(&self, found: &[Explanation]) -> String {
+    fn steps(&self, found: &[Explanation]) -> Option<String> {
         let is_wanted =
             |name: &str| self.value.as_ref().is_none_or(|value| value.trim_start_matches('%') == &name[1..]);
         let mut text = String::new();
@@ -84,11 +88,7 @@ impl Explain {
                 text += &format!("In @{}:\n{changes}", function.function);
             }
         }
-        if text.is_empty() {
-            format!("No rule changed {}.\n", self.value.as_deref().unwrap_or("any value"))
-        } else {
-            text
-        }
+        Some(text).filter(|text| !text.is_empty())
     }
 }
 

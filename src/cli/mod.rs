@@ -23,6 +23,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::dialect::Dialects;
+use crate::saturate::PARALLEL_FROM_BYTES;
 use crate::source::{Diagnostic, Result, Source};
 
 /// Enough for input that nests as deeply as the readers allow.
@@ -198,8 +199,6 @@ fn with_two_dashes(argument: OsString, command: &clap::Command) -> OsString {
 
 /// Reads a file, or standard input for `-`, and starts threads if it is large.
 fn open_input(path: &Path) -> Result<Arc<Source>> {
-    /// With less text than this, few passes use a second thread.
-    const PARALLEL_FROM_BYTES: usize = 1 << 16;
     let source = if path == "-" { Source::read("<stdin>", std::io::stdin().lock()) } else { Source::open(path) }?;
     if source.text().len() >= PARALLEL_FROM_BYTES {
         // With one thread more than there are cores, two workers are often woken on the same one.

@@ -23,7 +23,7 @@ pub(super) const ALWAYS: &[(&str, &str)] = embedded![
     "iree-2020.dialect"
 ];
 
-/// The files that are loaded only when they are asked for, by their names less the ending.
+/// The files that are loaded only when they are asked for.
 pub(super) const OPTIONAL: &[(&str, &str)] = embedded!["onnx.dialect"];
 
 /// Roughly how many ops [`ALWAYS`] describes.

@@ -156,7 +156,8 @@ struct Inliner<'a> {
     module: &'a Module,
     dialects: &'a Dialects,
     callees: &'a HashMap<Name, Callee>,
-    /// For the results of inlined calls and the arguments of their bodies. A replacement may have one in turn.
+    /// For the results of inlined calls and the arguments of their bodies. A replacement may have one in turn, but
+    /// never in a cycle: a value that is used ahead of its definition is pinned, and its call is not inlined.
     replacements: ValueMap<Value>,
     /// The labels in the body of the current function.
     labels: HashSet<Name>,

@@ -3,16 +3,8 @@
 use std::ops::Range;
 
 use super::Claim;
+use super::notation::Look;
 use crate::source::Span;
-
-/// What a pattern asks of an operand.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Look<Op> {
-    Anything,
-    Op(Op),
-    /// With its value, if that is a small integer.
-    Constant(Option<i8>),
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {

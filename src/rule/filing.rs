@@ -5,7 +5,8 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::catalog::{self, Look};
+use super::catalog;
+use super::notation::Look;
 use super::recipe::{Deed, Recipe};
 use super::set::VALID;
 use super::{Claim, Rule, RuleSet, Variant};

@@ -16,10 +16,10 @@ mod semantics;
 mod set;
 
 pub use builtin::{BuiltinSet, builtin_sets};
-pub(crate) use catalog::Look;
 pub use datum::{Datum, Term};
 pub(crate) use expr::{Bound, Expr, Global, Input, KnownInt, MAX_LIST, Scope, World};
 pub(crate) use filing::{Filing, WAITING_DEPTH};
 pub(crate) use form::*;
 pub(crate) use import::Import;
+pub(crate) use notation::Look;
 pub use set::RuleSet;

@@ -253,3 +253,12 @@ impl<'a> Form<'a> {
 
 /// A name, and the expansion that it belongs to.
 pub(super) type Variable<'a> = (&'a str, u32);
+
+/// What a pattern asks of an operand, as far as its text tells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Look<Op> {
+    Anything,
+    Op(Op),
+    /// With its value, if that is a small integer.
+    Constant(Option<i8>),
+}

@@ -23,9 +23,19 @@ pub(super) struct Member {
     pub grew: Time,
     /// Another node of its class has become the same as this one.
     pub is_duplicate: bool,
-    /// For a leader: a constant is on offer for its class, so patterns look no further into it. They would find no
-    /// end, as where `x` is 0 the class has an `x * k` for every `k`.
-    pub is_solved: bool,
+    /// For a leader, whether a constant is on offer for its class, and how many nodes have joined that.
+    pub has_constant: bool,
+    size: u16,
+}
+
+impl Member {
+    /// Whether patterns should look no further into the class that this leads. They would find no end: where `x` is
+    /// 0, its class has an `x * k` for every `k`.
+    #[inline]
+    pub fn is_solved(&self) -> bool {
+        const MOST_FORMS_OF_A_CONSTANT: u16 = 16;
+        self.has_constant && self.size > MOST_FORMS_OF_A_CONSTANT
+    }
 }
 
 /// The e-class analysis. A class's data is the position of its [`Facts`] in the store, where patterns read them.
@@ -84,7 +94,8 @@ impl<'a, 'b> Analyser<'a, 'b> {
         let (into, from) = (usize::from(into), usize::from(from));
         (self.members[into].next, self.members[from].next) = (self.members[from].next, self.members[into].next);
         self.members[into].grew = self.now;
-        self.members[into].is_solved |= self.members[from].is_solved;
+        self.members[into].has_constant |= self.members[from].has_constant;
+        self.members[into].size = self.members[into].size.saturating_add(self.members[from].size);
         self.read_notes();
     }
 
@@ -120,7 +131,8 @@ impl Analysis<Node> for Analyser<'_, '_> {
             seen_anew: analyser.now,
             grew: 0,
             is_duplicate: false,
-            is_solved: false,
+            has_constant: false,
+            size: 1,
         });
         id
     }

@@ -10,6 +10,9 @@ use super::store::Store;
 use crate::ir::{Attr, Type};
 use crate::rule::{Bound, Input, Scope, Variant};
 
+/// Where there are more questions than this, few come twice.
+const MOST_VERDICTS: usize = 3000;
+
 /// What guards can see of one of their inputs.
 #[derive(PartialEq, Eq, Hash)]
 enum Seen {
@@ -36,7 +39,11 @@ impl Store<'_> {
         match inputs.and_then(|inputs| inputs.iter().map(|&input| self.seen(input, slots)).collect()) {
             Some(seen) => {
                 let question = (std::ptr::from_ref(variant).addr(), seen);
-                *self.verdicts.0.borrow_mut().entry(question).or_insert_with(evaluate)
+                let mut verdicts = self.verdicts.0.borrow_mut();
+                if verdicts.len() == MOST_VERDICTS {
+                    verdicts.clear();
+                }
+                *verdicts.entry(question).or_insert_with(evaluate)
             }
             None => evaluate(),
         }

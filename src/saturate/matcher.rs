@@ -239,7 +239,7 @@ impl Run<'_, '_> {
             return visit(self, self.root, path);
         }
         let (view, class) = (self.view, self.term(slot));
-        if view.members.get(usize::from(class)).is_some_and(|leader| leader.is_solved) {
+        if view.members.get(usize::from(class)).is_some_and(Member::is_solved) {
             return;
         }
         for node in view.class(class) {

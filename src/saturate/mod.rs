@@ -69,7 +69,7 @@ use crate::rule::RuleSet;
 use crate::source::{Result, Severity, Source};
 
 /// With less text than this, starting threads costs more than it saves.
-const PARALLEL_FROM_BYTES: usize = 1 << 16;
+pub(crate) const PARALLEL_FROM_BYTES: usize = 1 << 16;
 
 /// How rules are applied.
 #[derive(Clone, Copy, Debug, PartialEq)]

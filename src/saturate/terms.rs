@@ -217,13 +217,13 @@ impl<'a> Terms<'a> {
         Some(new)
     }
 
-    /// Applies the first of `entries` that can replace `id`.
+    /// Applies the first entry in `groups` that can replace `id`.
     #[inline]
-    fn apply_first(&mut self, entries: &'a [Group], id: Id, moment: Option<u32>) -> Option<Id> {
-        if entries.is_empty() {
+    fn apply_first(&mut self, groups: &'a [Group], id: Id, moment: Option<u32>) -> Option<Id> {
+        if groups.is_empty() {
             return None;
         }
-        for entry in self.store.candidates(entries, self.node(id)) {
+        for entry in self.store.candidates(groups, self.node(id)) {
             self.matcher.run(
                 &self.store,
                 &View::of_terms(&self.nodes),

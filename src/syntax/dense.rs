@@ -11,7 +11,12 @@ impl Cursor<'_> {
         if !self.sees("<") {
             return Err(self.expected("`<`"));
         }
-        // The type comes last, and says how to read the elements.
+        if self.look_ahead(|ahead| ahead.eat("<") && !ahead.sees("(") && ahead.sees_type()) {
+            // `dense<TYPE : …>`, which lists attributes, is kept as it is written.
+            self.reset(opening);
+            return Ok(Attr::new(AttrKind::Other(self.spelling()?, None)));
+        }
+        // Otherwise the type comes last, and says how to read the elements.
         let body = self.mark();
         let is_string = self.look_ahead(|ahead| ahead.eat("<") && ahead.sees("\""));
         let is_splat = self.look_ahead(|ahead| ahead.eat("<") && !matches!(ahead.peek(), b'[' | b'>'));
@@ -49,6 +54,7 @@ impl Cursor<'_> {
     }
 
     fn listed_elements(&mut self, mut elements: Elements, ty: Type, whole: Span) -> Parsed<Attr> {
+        let body = self.mark();
         self.expect("<")?;
         let fits = match self.peek() {
             b'>' => ty.element_count() == Some(0),
@@ -56,6 +62,8 @@ impl Cursor<'_> {
             _ => self.element_rows(&mut elements, &[])?,
         };
         if !fits || !self.sees(">") {
+            self.reset(body);
+            self.bracketed(|_| {})?;
             return Err(Fault::fatal(whole, format!("these elements do not have the shape of {ty}")));
         }
         Ok(elements.into_attr(ty))

@@ -223,7 +223,7 @@ impl Search<'_, '_> {
             if let [(old, new)] = replacements.iter().map(canonical).collect::<SmallVec<[_; 1]>>()[..]
                 && matches!(self.graph.id_to_node(new).label, Label::Constant(_))
             {
-                self.graph.analysis.members[usize::from(old)].is_solved = true;
+                self.graph.analysis.members[usize::from(old)].has_constant = true;
             }
             self.offered.extend(keys);
             self.offers.push(Offer { replacements });
@@ -307,7 +307,7 @@ impl Search<'_, '_> {
     fn visit(&mut self, id: Id, distance: u8, changed: Option<u8>, added: &mut VecDeque<Id>) {
         let (analyser, member) = (&self.graph.analysis, self.graph.analysis.members[usize::from(id)]);
         let mut node = self.graph.id_to_node(id).clone();
-        let is_open = !member.is_duplicate && !analyser.members[usize::from(member.leader)].is_solved;
+        let is_open = !member.is_duplicate && !analyser.members[usize::from(member.leader)].is_solved();
         let Some(info) = analyser.store.info(node.label).filter(|_| is_open && !matches!(node.label, Label::Effect(_)))
         else {
             return;

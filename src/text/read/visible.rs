@@ -9,8 +9,8 @@ use crate::ir::Nearby;
 /// A name with its `%`, and a position in its pack.
 pub(super) type Key<'a> = (&'a str, u32);
 
-/// How far past the highest number so far the next may be, and still go in the list.
-const WIDEST_GAP: usize = 64;
+/// The list may have this many gaps, and one more for each definition.
+const SPARE_SLOTS: usize = 64;
 
 /// A key that hashes close to those that differ only in the number at their end.
 #[derive(PartialEq, Eq)]
@@ -38,11 +38,12 @@ pub(super) struct Visible<'a, T> {
     is_list_closed: bool,
     others: HashMap<Counted<'a>, T, Nearby>,
     count: usize,
+    definitions: usize,
 }
 
 impl<T> Default for Visible<'_, T> {
     fn default() -> Self {
-        Self { numbered: Vec::new(), is_list_closed: false, others: HashMap::default(), count: 0 }
+        Self { numbered: Vec::new(), is_list_closed: false, others: HashMap::default(), count: 0, definitions: 0 }
     }
 }
 
@@ -78,12 +79,13 @@ impl<'a, T> Visible<'a, T> {
     pub fn replace(&mut self, key: Key<'a>, new: Option<T>) -> Option<T> {
         let number = number(key);
         if let Some(number) = number.filter(|&number| number >= self.numbered.len()) {
-            self.is_list_closed |= number > self.numbered.len() + WIDEST_GAP;
+            self.is_list_closed |= number > 2 * self.definitions + SPARE_SLOTS;
             if !self.is_list_closed {
                 self.numbered.resize_with(number + 1, || None);
             }
         }
         self.count += usize::from(new.is_some());
+        self.definitions += usize::from(new.is_some());
         let old = match (number.and_then(|number| self.numbered.get_mut(number)), new) {
             (Some(slot), new) => std::mem::replace(slot, new),
             (None, Some(new)) => self.others.insert(Counted(key), new),
@@ -101,6 +103,6 @@ impl<'a, T> Visible<'a, T> {
         }
         self.numbered.clear();
         self.others.clear();
-        (self.is_list_closed, self.count) = (false, 0);
+        (self.is_list_closed, self.count, self.definitions) = (false, 0, 0);
     }
 }
