@@ -52,7 +52,9 @@ impl OpForm {
         let text = self.place.text();
         let cases = || self.defs()[0].attributes.iter().flat_map(|attribute| attribute.kind.cases());
         text.contains(word)
-            && text.split_once(":attributes").is_some_and(|(_, attributes)| attributes.contains(word))
+            && text
+                .split_once(":attributes")
+                .is_some_and(|(_, attributes)| attributes.split([' ', '\n', '\r', ')']).any(|other| other == word))
             && cases().any(|case| *case == word)
     }
 }

@@ -11,6 +11,7 @@ use super::{OpDef, Traits, load};
 use crate::ir::{Attr, Name, Op};
 use crate::source::sexp::{self, Arguments, Sexp};
 use crate::source::{Result, Source};
+use crate::syntax::read_type;
 
 /// Where an op's description is.
 #[derive(Clone, Debug)]
@@ -233,7 +234,9 @@ impl Dialects {
     }
 
     pub(crate) fn has_case(&self, word: &str) -> bool {
-        self.cases.contains(&Name::new(word)) || self.builtin_forms.iter().any(|form| form.has_case(word))
+        // No built-in case is also a type, and looking for one among them would read many forms.
+        self.cases.contains(&Name::new(word))
+            || read_type(word, &[]).is_err() && self.builtin_forms.iter().any(|form| form.has_case(word))
     }
 
     pub(crate) fn shaped_types(&self) -> &[Name] {
