@@ -62,6 +62,8 @@ fn write_file(
     if let Some(metadata) = metadata {
         file.set_permissions(metadata.permissions())?;
     }
+    #[cfg(target_os = "linux")]
+    old.iter().for_each(release_cache);
     fill(&mut file)?;
     // Any other result can be made again after a power cut.
     if old.is_some() && input.is_some_and(|input| input.canonicalize().ok() == target.canonicalize().ok()) {
@@ -73,6 +75,27 @@ fn write_file(
         name.persist(target)?;
     }
     Ok(())
+}
+
+/// Lets the new file have the memory that caches the `old` one, which is much quicker than finding as much again.
+/// One that is not yet on the disk is left alone, or this would write it there.
+#[cfg(target_os = "linux")]
+fn release_cache(old: &File) {
+    use std::os::fd::AsRawFd;
+
+    /// Its number on every architecture but Alpha and MIPS. Before Linux 6.5 it fails.
+    const CACHESTAT: libc::c_long = 451;
+    const SMALLEST: u64 = 1 << 20;
+    if old.metadata().is_ok_and(|metadata| metadata.len() < SMALLEST) {
+        return;
+    }
+    let (whole_file, mut counts) = ([0u64; 2], [0u64; 5]);
+    // SAFETY: the call reads two numbers and writes five.
+    let status = unsafe { libc::syscall(CACHESTAT, old.as_raw_fd(), whole_file.as_ptr(), counts.as_mut_ptr(), 0) };
+    let [_cached, dirty, ..] = counts;
+    if status == 0 && dirty == 0 {
+        _ = rustix::fs::fadvise(old, 0, None, rustix::fs::Advice::DontNeed);
+    }
 }
 
 fn names() -> Builder<'static, 'static> {

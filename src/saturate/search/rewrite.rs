@@ -49,6 +49,11 @@ impl Search<'_, '_> {
         added: &mut VecDeque<Id>,
     ) -> bool {
         let (class, variant, origin) = (self.leader(id), &entry.variant, self.progress[usize::from(id)].origin);
+        if self.budget.has_given_up(origin, variant.rule) {
+            self.tally.starve(variant.rule);
+            self.trace.iter_mut().for_each(|trace| trace.hold_back(variant.rule));
+            return true;
+        }
         let (rule, max_steps) = (variant.rule, self.budget.for_matching(origin, variant.rule));
         let (mut matcher, mut plan) = self.spare.pop().unwrap_or_default();
         matcher.recorded_root = self.trace.is_some().then_some(id);
